@@ -1,0 +1,95 @@
+// SPDX-License-Identifier: MIT
+/* Whole-file reads and writes. */
+#include "base/file.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <limits.h>
+#include <stdarg.h>
+#include <stdio.h>
+#include <unistd.h>
+
+#define ATTRIBUTE_LIMIT (64 * KIB)
+
+#define format_path(path, fmt)                            \
+	do {                                              \
+		va_list args;                             \
+		va_start(args, fmt);                      \
+		vsnprintf(path, sizeof(path), fmt, args); \
+		va_end(args);                             \
+	} while (0)
+
+int file_read(const char *path, size_t limit, struct buf *out, struct error *err)
+{
+	AUTO_CLOSE int fd = open(path, O_RDONLY | O_CLOEXEC);
+	size_t total = 0;
+	char chunk[4096];
+	ssize_t got;
+
+	if (fd < 0)
+		return error_set(err, "%s: %m", path);
+	while ((got = read(fd, chunk, sizeof(chunk)))) {
+		if (got < 0)
+			return error_set(err, "%s: %m", path);
+		total += (size_t)got;
+		if (total > limit)
+			return error_set(err, "%s: longer than the limit of %zu bytes", path,
+					 limit);
+		buf_append(out, chunk, (size_t)got);
+	}
+	return 0;
+}
+
+char *file_text(const char *fmt, ...)
+{
+	CLEANUP(buf_free) struct buf text = { 0 };
+	char path[PATH_MAX];
+	struct error err;
+
+	format_path(path, fmt);
+	if (file_read(path, ATTRIBUTE_LIMIT, &text, &err))
+		return NULL;
+	while (text.len && text.data[text.len - 1] == '\n')
+		text.data[--text.len] = '\0';
+	return xstrdup(buf_text(&text));
+}
+
+bool file_number(u64 *value, const char *fmt, ...)
+{
+	AUTO_FREE char *text = NULL;
+	char path[PATH_MAX], *end;
+	u64 number;
+
+	format_path(path, fmt);
+	text = file_text("%s", path);
+	if (!text)
+		return false;
+	number = strtoull(text, &end, 0);
+	if (end == text)
+		return false;
+	*value = number;
+	return true;
+}
+
+bool file_exists(const char *fmt, ...)
+{
+	char path[PATH_MAX];
+
+	format_path(path, fmt);
+	return !access(path, F_OK);
+}
+
+int write_all(int fd, const void *data, size_t size)
+{
+	for (const char *at = data; size;) {
+		ssize_t done = write(fd, at, size);
+
+		if (done < 0 && errno == EINTR)
+			continue;
+		if (done < 0)
+			return -1;
+		at += done;
+		size -= (size_t)done;
+	}
+	return 0;
+}

@@ -1,0 +1,20 @@
+/* SPDX-License-Identifier: MIT */
+/* Whole-file reads and writes. */
+#pragma once
+
+#include "base/error.h"
+#include "base/vec.h"
+
+/* Appends the file to out. One longer than limit is refused without being read to its end. */
+int file_read(const char *path, size_t limit, struct buf *out, struct error *err);
+
+/* A sysfs or procfs attribute without its newline, to be freed; NULL if it cannot be read. */
+char *file_text(const char *fmt, ...) PRINTF(1, 2);
+
+/* The same as a number, decimal or 0x. Leaves *value alone if there is none. */
+bool file_number(u64 *value, const char *fmt, ...) PRINTF(2, 3);
+
+bool file_exists(const char *fmt, ...) PRINTF(1, 2);
+
+/* Returns 0, or -1 with errno set. */
+int write_all(int fd, const void *data, size_t size);

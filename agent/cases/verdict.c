@@ -1,0 +1,108 @@
+// SPDX-License-Identifier: MIT
+/* Filling in a verdict. */
+#include "cases/verdict.h"
+
+#include <stdarg.h>
+#include <stdio.h>
+#include <string.h>
+
+#define format_into(field, fmt)                             \
+	do {                                                \
+		va_list args;                               \
+		va_start(args, fmt);                        \
+		vsnprintf(field, sizeof(field), fmt, args); \
+		va_end(args);                               \
+	} while (0)
+
+void verdict_pass(struct verdict *verdict)
+{
+	if (verdict->outcome != OUTCOME_FAIL)
+		verdict->outcome = OUTCOME_PASS;
+}
+
+void verdict_error(struct verdict *verdict, enum stage stage, const struct error *err)
+{
+	if (verdict->failures++)
+		return;
+	verdict->outcome = OUTCOME_FAIL;
+	verdict->stage = stage;
+	verdict->why = *err;
+}
+
+void verdict_fail(struct verdict *verdict, enum stage stage, const char *fmt, ...)
+{
+	struct error err = { 0 };
+
+	format_into(err.cause, fmt);
+	verdict_error(verdict, stage, &err);
+}
+
+void verdict_wanted(struct verdict *verdict, const char *fmt, ...)
+{
+	if (verdict->failures == 1)
+		format_into(verdict->wanted, fmt);
+}
+
+void verdict_found(struct verdict *verdict, const char *fmt, ...)
+{
+	if (verdict->failures == 1)
+		format_into(verdict->found, fmt);
+}
+
+void verdict_fix(struct verdict *verdict, const char *fmt, ...)
+{
+	if (verdict->failures == 1)
+		format_into(verdict->why.fix, fmt);
+}
+
+void verdict_skip(struct verdict *verdict, const char *reason, const struct error *why)
+{
+	if (verdict->outcome == OUTCOME_FAIL)
+		return;
+	verdict->outcome = OUTCOME_SKIP;
+	snprintf(verdict->reason, sizeof(verdict->reason), "%s", reason);
+	verdict->why = *why;
+}
+
+void verdict_count(struct verdict *verdict, const char *name, u64 value)
+{
+	array_for_each(measure, verdict->measures) {
+		if (!measure->name[0])
+			snprintf(measure->name, sizeof(measure->name), "%s", name);
+		if (!strcmp(measure->name, name)) {
+			measure->value += value;
+			return;
+		}
+	}
+}
+
+u64 verdict_measure(const struct verdict *verdict, const char *name)
+{
+	array_for_each(measure, verdict->measures)
+		if (!strcmp(measure->name, name))
+			return measure->value;
+	return 0;
+}
+
+void verdict_note(struct verdict *verdict, const char *fmt, ...)
+{
+	char text[sizeof(verdict->notes[0])];
+
+	format_into(text, fmt);
+	array_for_each(note, verdict->notes) {
+		if (!**note)
+			memcpy(*note, text, sizeof(text));
+		if (!strcmp(*note, text))
+			return;
+	}
+}
+
+const char *stage_name(enum stage stage)
+{
+	static const char *const names[] = {
+		[STAGE_SETUP] = "setup",   [STAGE_WORKLOAD] = "workload", [STAGE_RECORD] = "record",
+		[STAGE_DECODE] = "decode", [STAGE_COMPARE] = "compare",	  [STAGE_RUN] = "run",
+	};
+
+	return names[stage];
+}

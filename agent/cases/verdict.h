@@ -1,0 +1,61 @@
+/* SPDX-License-Identifier: MIT */
+/* What a judge concludes. Plain data, so that it can cross a fork. */
+#pragma once
+
+#include "base/error.h"
+
+#define VERDICT_MEASURES 16
+#define VERDICT_NOTES 8
+
+enum outcome {
+	OUTCOME_NONE, /* nothing judged yet; reported as a failure */
+	OUTCOME_PASS,
+	OUTCOME_FAIL,
+	OUTCOME_SKIP,
+};
+
+/* Where along the data flow a case failed. */
+enum stage {
+	STAGE_SETUP, /* the board, the budget or the input files */
+	STAGE_WORKLOAD,
+	STAGE_RECORD, /* the kernel's events and rings */
+	STAGE_DECODE,
+	STAGE_COMPARE,
+	STAGE_RUN, /* a timeout, a crash or the kernel log */
+};
+
+struct measure {
+	char name[32];
+	u64 value;
+};
+
+struct verdict {
+	enum outcome outcome;
+	unsigned int failures;
+	enum stage stage;
+	char reason[48]; /* of a skip: short and fixed, since some labs add it to the name */
+	struct error why;
+	char wanted[256], found[256];
+	struct measure measures[VERDICT_MEASURES];
+	char notes[VERDICT_NOTES][200];
+};
+
+/* Does not undo a failure. */
+void verdict_pass(struct verdict *verdict);
+
+/* The first failure stands: later ones, and their wanted, found and fix, are dropped. */
+void verdict_fail(struct verdict *verdict, enum stage stage, const char *fmt, ...) PRINTF(3, 4);
+void verdict_error(struct verdict *verdict, enum stage stage, const struct error *err);
+void verdict_wanted(struct verdict *verdict, const char *fmt, ...) PRINTF(2, 3);
+void verdict_found(struct verdict *verdict, const char *fmt, ...) PRINTF(2, 3);
+void verdict_fix(struct verdict *verdict, const char *fmt, ...) PRINTF(2, 3);
+
+void verdict_skip(struct verdict *verdict, const char *reason, const struct error *why);
+
+/* Adds to the measure of that name. */
+void verdict_count(struct verdict *verdict, const char *name, u64 value);
+u64 verdict_measure(const struct verdict *verdict, const char *name);
+/* A remark for the report. Repeats, and any past VERDICT_NOTES, are dropped. */
+void verdict_note(struct verdict *verdict, const char *fmt, ...) PRINTF(2, 3);
+
+const char *stage_name(enum stage stage);

@@ -1,0 +1,52 @@
+/* SPDX-License-Identifier: MIT */
+/* The AUX side of a recording: which bytes each AUX record names, and who made them. */
+#pragma once
+
+#include "perfdata/perfdata.h"
+
+/* One AUX record, with as much of its data as the recording holds. */
+struct aux_block {
+	int cpu; /* whose ring held it; -1 for a per-thread ring */
+	int tid;
+	u64 flags;	 /* PERF_AUX_FLAG_* */
+	u64 offset;	 /* as the record gives it: with OVERWRITE, the end of the data */
+	u64 announced;	 /* the record's size */
+	const u8 *bytes; /* points into the recording */
+	size_t size;	 /* below announced if overwritten (the newest are kept) or missing */
+};
+
+struct aux_blocks {
+	VEC(struct aux_block) list; /* in the order of their records, empty ones included */
+	u64 lost;		    /* the sum of the LOST records' counts */
+};
+
+int aux_blocks_read(const struct perfdata *data, struct aux_blocks *blocks, struct error *err);
+void aux_blocks_free(struct aux_blocks *blocks);
+
+/* What a decoder must know of one CPU's ETMv4 or ETE. */
+struct etm_tracer {
+	int cpu;
+	bool ete;
+	u8 trace_id;
+	u32 configr, idr0, idr1, idr2, idr8, authstatus, devarch;
+	int ts_source;
+	bool reported; /* an AUX_OUTPUT_HW_ID record gave trace_id */
+	bool has_sink; /* and it named the sink */
+	u32 sink_hash;
+};
+
+struct etm_tracers {
+	VEC(struct etm_tracer) list;
+};
+
+/* Reads the cs_etm AUXTRACE_INFO record, then applies the AUX_OUTPUT_HW_ID records. */
+int etm_tracers_read(const struct perfdata *data, struct etm_tracers *tracers, struct error *err);
+void etm_tracers_free(struct etm_tracers *tracers);
+
+/* The records that perf's tool adds to the kernel's, for a live recording. */
+void perfdata_add_etm_info(struct perfdata *data, u32 pmu_type, bool snapshot,
+			   const struct etm_tracers *tracers);
+void perfdata_add_spe_info(struct perfdata *data, u32 pmu_type, bool per_cpu);
+/* offset is the AUX head at the first byte; cpu is -1 for a per-thread ring. */
+void perfdata_add_auxtrace(struct perfdata *data, u32 ring, int cpu, int tid, u64 offset,
+			   const void *bytes, size_t size);
