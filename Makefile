@@ -1,0 +1,67 @@
+# SPDX-License-Identifier: MIT
+# The entry points. `make help` lists them; the rules behind them are in mk/.
+
+VERSION := 0.1.0
+
+MAKEFLAGS += --no-builtin-rules --no-print-directory
+ifeq ($(MAKELEVEL),0)
+MAKEFLAGS += --jobs=$(shell nproc)
+endif
+
+.DEFAULT_GOAL := all
+.DELETE_ON_ERROR:
+.PHONY: all help run test pytest soak clean FORCE
+
+# These change the files that any goal named after them would read.
+ifneq ($(filter clean format,$(MAKECMDGOALS)),)
+.NOTPARALLEL:
+endif
+
+# What the user typed reaches scripts/run through the environment, so that neither make nor a shell
+# expands it. Make would expand it on the way to any child, hence unexport and MAKEOVERRIDES.
+RUN_OPTIONS := BOARD KERNEL CPUS MEM FAULT DRIVERS PROFILE ARGS
+$(foreach name,$(RUN_OPTIONS),$(eval export SIGHTLINE_RUN_$(name) := $$(value $(name))))
+unexport $(RUN_OPTIONS)
+MAKEOVERRIDES :=
+
+include mk/common.mk mk/toolchain.mk mk/libraries.mk
+include mk/packages.mk mk/cache.mk mk/agent.mk mk/unit.mk mk/lint.mk
+
+define HELP
+make           build $(AGENTS)
+make run       boot the virtual board and print its TAP; takes
+               $(RUN_OPTIONS:%=%=)
+make test      lint, then run the unit and integration tests
+make unit      the unit tests, with musl and with sanitisers
+make pytest    the integration tests; takes PYTEST_ADDOPTS=
+make soak      the long integration tests
+make lint      every linter
+make format    format the C and Python sources
+make clean     remove build/, and keep $(CACHE)
+V=1 shows the commands.
+endef
+
+all: $(AGENTS)
+
+help:
+	$(info $(HELP))
+
+run: build/aarch64/sightline $(if $(PERF_TEST_AUXTRACE_DECODER),,$(HOST_AGENT)) | run-packages
+	$(OUTSIDE_MAKE) scripts/run build/aarch64/sightline $(HOST_AGENT) $(RUN_OPTIONS)
+
+# One stage at a time: a compiler beside a guest would eat into the deadlines under test.
+test: test-packages
+	$(MAKE) lint
+	$(MAKE) unit
+	$(MAKE) pytest
+
+# With this variable set nothing is fetched, so tests never go online.
+test unit pytest soak: export PERF_TEST_AUXTRACE_DECODER := \
+	$(or $(value PERF_TEST_AUXTRACE_DECODER),$(USER_CACHE)/sightline)
+export OPENCSD_SOURCE TRC_PKT_LISTER
+
+pytest soak: $(AGENTS) build/asan/sightline $(TRC_PKT_LISTER) | test-packages
+	$(OUTSIDE_MAKE) $(PYTHON) -m pytest $(if $(filter soak,$@),-m soak)
+
+clean:
+	rm -rf build

@@ -1,0 +1,69 @@
+# SPDX-License-Identifier: MIT
+# The agent, for every target.
+
+AGENTS := $(ARCHES:%=build/%/sightline)
+HOST_AGENT := build/$(HOST_ARCH)/sightline
+
+MAIN_SOURCE := agent/cli/main.c
+AGENT_SOURCES := $(filter-out $(MAIN_SOURCE), \
+	$(wildcard agent/*/*.c agent/*/*/*.c workloads/*.c)) build/builtin_profiles.c
+PROFILES := $(sort $(wildcard configs/*.yaml))
+
+WARNINGS := -Wall -Wextra -Wconversion -Werror
+# zig defines NDEBUG when it optimises.
+SOURCE_FLAGS := -std=gnu11 -D_GNU_SOURCE -UNDEBUG -Iagent -I. $(call headers_of,$(LIBRARIES))
+
+COMMIT := $(if $(wildcard .git),$(shell git rev-parse --short HEAD 2>/dev/null))
+VERSION_FLAG := -DSIGHTLINE_VERSION='"$(VERSION)$(COMMIT:%=+%)"'
+
+build/version: FORCE
+	$(call remember,$(VERSION_FLAG))
+
+build/profiles: FORCE
+	$(call remember,$(PROFILES))
+
+build/builtin_profiles.c: scripts/embed-profiles $(PROFILES) build/profiles
+	$(call step,GEN,$@)
+	scripts/embed-profiles $(PROFILES) >$@
+
+# $(call objects_of,TARGET,SOURCES)
+objects_of = $(2:%=build/$1/obj/%.o)
+
+# $(call link,TARGET) is a recipe. The group lets a library call back into an archive of ours.
+define link
+$(call step,LINK,$@)
+$($1.link) -o $@ $(filter %.o,$^) -Wl,--start-group $(filter %.a,$^) -Wl,--end-group
+endef
+
+define agent_rules
+$1.objects := $(call objects_of,$1,$(AGENT_SOURCES) $(wildcard workloads/$($1.arch)/*.S))
+$1.archives := $(call archives_of,$1,$(AGENT_LIBRARIES))
+$1.compile := $($1.cc) $($1.flags) $(SOURCE_FLAGS) $(WARNINGS)
+
+# Dates do not show a changed flag or a deleted source; these two files do.
+build/$1/compile-inputs: FORCE
+	$$(call remember,$$($1.compile))
+
+build/$1/link-inputs: FORCE
+	$$(call remember,$$($1.link) $$($1.objects) $$($1.archives) $$(UNIT_HELPERS))
+
+build/$1/obj/%.o: % build/$1/compile-inputs | $($1.tools) $(call source_of,$(LIBRARIES))
+	$$(call step,CC,$$@)
+	mkdir -p $$(@D)
+	$$($1.compile) $$(FILE_FLAGS) -MMD -MP -MF $$(@:.o=.d) -c $$< -o $$@
+
+$(call objects_of,$1,agent/base/version.c): build/version
+$(call objects_of,$1,agent/base/version.c): FILE_FLAGS := $(VERSION_FLAG)
+
+build/$1/sightline$(if $($1.triplet),.debug): $($1.runtime) $$($1.archives) \
+		$(call objects_of,$1,$(MAIN_SOURCE)) $$($1.objects) build/$1/link-inputs
+	$$(call link,$1)
+endef
+$(foreach target,$(TARGETS),$(eval $(call agent_rules,$(target))))
+
+# The symbol table stays, so that perf can name the workloads' functions.
+$(AGENTS): build/%/sightline: build/%/sightline.debug | build-packages
+	$(call step,STRIP,$@)
+	$($*.triplet)-strip --strip-debug -o $@ $<
+
+-include $(wildcard build/*/obj/*/*.d build/*/obj/*/*/*.d build/*/obj/*/*/*/*.d)

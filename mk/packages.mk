@@ -1,0 +1,25 @@
+# SPDX-License-Identifier: MIT
+# The Debian packages that each purpose needs. Only the missing ones are installed.
+
+BUILD_PACKAGES := binutils bzip2 ca-certificates curl xz-utils \
+	$(foreach arch,$(ARCHES),binutils-$(subst _,-,$($(arch).triplet)))
+
+NATIVE_PACKAGES := g++ gcc libc6-dev
+
+RUN_PACKAGES := device-tree-compiler gcc libc6-dev python3 qemu-system-arm \
+	$(if $(filter aarch64,$(HOST_ARCH)),,gcc-aarch64-linux-gnu)
+
+TEST_PACKAGES := clang-format clang-tidy libc6-dev-arm64-cross mypy perl python3-pytest \
+	python3-venv shellcheck
+
+build-packages: PACKAGES := $(BUILD_PACKAGES)
+native-packages: PACKAGES := $(BUILD_PACKAGES) $(NATIVE_PACKAGES)
+run-packages: PACKAGES := $(BUILD_PACKAGES) $(RUN_PACKAGES)
+test-packages: PACKAGES := $(BUILD_PACKAGES) $(NATIVE_PACKAGES) $(RUN_PACKAGES) $(TEST_PACKAGES)
+
+.PHONY: build-packages native-packages run-packages test-packages
+build-packages native-packages run-packages test-packages:
+	scripts/install-packages $(sort $(PACKAGES))
+
+# Ask for a password once, at the start, and not again in the middle of the compiler's output.
+build-packages: $(if $(filter run,$(MAKECMDGOALS)),run-packages)
