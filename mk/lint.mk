@@ -16,6 +16,7 @@ TIDY_STAMPS := $(patsubst %,build/tidy/%.ok,$(sort $(filter %.c,$(TIDY_FILES)) $
 
 TIDY_FLAGS := $(SOURCE_FLAGS) -DSIGHTLINE_VERSION='"$(VERSION)"'
 build/tidy/board/%: TIDY_FLAGS := -std=gnu11 -D_GNU_SOURCE -Iboard/virtual
+build/tidy/tests/unit/%: TIDY_FLAGS += -include mk/cmocka_analyzer.h
 
 .PHONY: lint lint-format lint-tidy lint-shell lint-python lint-types format
 lint: lint-format lint-shell lint-python lint-types lint-tidy
