@@ -24,7 +24,10 @@ struct etm_element {
 	int level; /* exception level; -1 if not known */
 	u64 start, end;
 	u32 instructions;
-	bool taken; /* the range ends in a branch that was taken */
+	u8 last_size; /* of the range's last instruction, in bytes */
+	bool thumb;   /* the range is T32 code, whose instructions vary in size */
+	bool flushed; /* only the end of the block brought the element out */
+	bool taken;   /* the range ends in a branch that was taken */
 	u32 exception;
 	u64 timestamp;
 };
@@ -60,7 +63,10 @@ struct etm_stats {
 
 struct etm_decoder;
 
-/* tracers and client must outlive the decoder. Returns NULL on error. */
+/*
+ * tracers and client must outlive the decoder. Returns NULL on error. OpenCSD
+ * is set up for a tracer at its first sync, so its refusals come from decoding.
+ */
 struct etm_decoder *etm_decoder_new(const struct etm_tracers *tracers,
 				    const struct etm_client *client, struct error *err);
 /* Takes the handle's address, to suit CLEANUP(). */
@@ -71,5 +77,12 @@ void etm_decoder_free(struct etm_decoder **decoder);
  * end. Damage is counted in the stats, and decoding resumes at the next sync.
  */
 int etm_decode_block(struct etm_decoder *decoder, const struct aux_block *block, struct error *err);
+
+/*
+ * The same in steps, for a caller that merges several rings. A step takes a few
+ * KiB and returns 1, 0 once the block is finished, or -1.
+ */
+void etm_decode_begin(struct etm_decoder *decoder, const struct aux_block *block);
+int etm_decode_step(struct etm_decoder *decoder, struct error *err);
 
 const struct etm_stats *etm_decoder_stats(const struct etm_decoder *decoder);

@@ -2,12 +2,30 @@
 /* The AUX side of a recording: which bytes each AUX record names, and who made them. */
 #pragma once
 
+#include "perfdata/cursor.h"
 #include "perfdata/perfdata.h"
+
+/* In an AUX record's flags: one tracer's bytes as they are, with no formatter frames. */
+#define AUX_FLAG_RAW 0x100
+
+/* What an AUXTRACE_INFO record announces. */
+enum aux_kind {
+	AUX_NONE,
+	AUX_INTEL_PT,
+	AUX_INTEL_BTS,
+	AUX_ETM,
+	AUX_SPE,
+};
+
+/* Finds the AUXTRACE_INFO record and the words after its kind. Damage before it hides it. */
+enum aux_kind aux_info_find(const struct perfdata *data, struct cursor *words);
 
 /* One AUX record, with as much of its data as the recording holds. */
 struct aux_block {
 	int cpu; /* whose ring held it; -1 for a per-thread ring */
 	int tid;
+	int writer; /* the CPU that wrote the record; -1 if it does not say */
+	u64 time;
 	u64 flags;	 /* PERF_AUX_FLAG_* */
 	u64 offset;	 /* as the record gives it: with OVERWRITE, the end of the data */
 	u64 announced;	 /* the record's size */
@@ -20,8 +38,17 @@ struct aux_blocks {
 	u64 lost;		    /* the sum of the LOST records' counts */
 };
 
+/* After an error, blocks holds those that came before the damage. */
 int aux_blocks_read(const struct perfdata *data, struct aux_blocks *blocks, struct error *err);
 void aux_blocks_free(struct aux_blocks *blocks);
+
+/* Bits of TRCCONFIGR. */
+enum {
+	ETM_CONFIG_CONTEXT_ID = 1 << 6,
+	ETM_CONFIG_VMID = 1 << 7,
+	ETM_CONFIG_TIMESTAMP = 1 << 11,
+	ETM_CONFIG_VMID_IS_CONTEXT = 1 << 15,
+};
 
 /* What a decoder must know of one CPU's ETMv4 or ETE. */
 struct etm_tracer {

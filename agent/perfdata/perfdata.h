@@ -13,10 +13,22 @@
 
 #define BUILD_ID_MAX 20
 
+/* The records that perf's tool adds to the kernel's. They have no sample_id trailer. */
+enum {
+	RECORD_TOOL_FIRST = 64,
+	RECORD_TRACING_DATA = 66,
+	RECORD_FINISHED_ROUND = 68,
+	RECORD_AUXTRACE_INFO = 70,
+	RECORD_AUXTRACE = 71,
+	RECORD_TIME_CONV = 79,
+	RECORD_COMPRESSED = 81,
+	RECORD_COMPRESSED2 = 83,
+};
+
 struct perf_event_desc {
 	struct perf_event_attr attr;
-	VEC(u64) ids;
-	char *name; /* NULL if the recording has none */
+	VEC(u64) ids; /* ascending */
+	char *name;   /* NULL if the recording has none */
 };
 
 struct perf_build_id {
@@ -29,6 +41,9 @@ struct perfdata {
 	VEC(struct perf_event_desc) events;
 	VEC(struct perf_build_id) build_ids;
 	struct buf records;
+	/* Of a file only: records then points into the mapping, and cannot grow. */
+	void *mapping;
+	size_t mapping_size;
 };
 
 void perfdata_free(struct perfdata *data);
@@ -37,12 +52,17 @@ void perfdata_free(struct perfdata *data);
 void perfdata_add_event(struct perfdata *data, const struct perf_event_attr *attr,
 			const char *name);
 
+/* Appends one of the tool's records, padding its body to a multiple of eight bytes. */
+void perfdata_add_record(struct perfdata *data, u32 type, const void *body, size_t size);
+
 struct perf_record {
 	u32 type;
 	u16 misc;
-	size_t offset;	/* in the stream */
-	const u8 *body; /* what follows the 8-byte header */
-	size_t size;	/* of the body */
+	size_t offset;	   /* in the file, or in the stream of a live recording */
+	const u8 *body;	   /* what follows the 8-byte header */
+	size_t size;	   /* of the body */
+	const u8 *payload; /* the bytes that follow an AUXTRACE record, outside its size */
+	size_t payload_size;
 };
 
 /*
@@ -51,3 +71,9 @@ struct perf_record {
  */
 int perfdata_next(const struct perfdata *data, size_t *offset, struct perf_record *record,
 		  struct error *err);
+
+/* Says that the record is too short for its type. Returns -1. */
+int perf_record_short(const struct perf_record *record, struct error *err);
+
+/* Orders two u64, for qsort() and bsearch(). */
+int perf_id_compare(const void *a, const void *b);

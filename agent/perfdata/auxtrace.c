@@ -1,0 +1,203 @@
+// SPDX-License-Identifier: MIT
+/* Pairs each AUX record with the AUXTRACE record that holds its bytes. */
+#include "perfdata/auxtrace.h"
+
+#include "perfdata/sample.h"
+
+/* A ring is copied out soon after it is written, so the search can stay this near. */
+#define SEARCH_DISTANCE 16
+
+struct auxtrace_body {
+	u64 size, offset, reference;
+	u32 ring;
+	int tid, cpu;
+	u32 reserved;
+};
+
+/* The bytes of one AUXTRACE record. */
+struct chunk {
+	u64 ring;
+	size_t position; /* of the record */
+	u64 offset;
+	const u8 *bytes;
+	size_t size;
+};
+
+struct chunks {
+	VEC(struct chunk) list; /* by ring, then by position */
+	bool per_thread;
+};
+
+static void chunks_free(struct chunks *chunks)
+{
+	vec_free(&chunks->list);
+}
+
+static u64 ring_key(int cpu, int tid)
+{
+	return cpu < 0 ? BIT(32) | (u32)tid : (u32)cpu;
+}
+
+static int chunk_compare(const void *left, const void *right)
+{
+	const struct chunk *a = left, *b = right;
+
+	if (a->ring != b->ring)
+		return a->ring < b->ring ? -1 : 1;
+	return (a->position > b->position) - (a->position < b->position);
+}
+
+/* Stops quietly at damage, which the pass over the AUX records meets too. */
+static void chunks_read(const struct perfdata *data, struct chunks *chunks)
+{
+	struct perf_record record;
+	struct error ignored;
+
+	for (size_t at = 0; perfdata_next(data, &at, &record, &ignored) > 0;) {
+		struct auxtrace_body body;
+
+		if (record.type != RECORD_AUXTRACE || record.size < sizeof(body))
+			continue;
+		memcpy(&body, record.body, sizeof(body));
+		chunks->per_thread |= body.cpu < 0;
+		*vec_push(&chunks->list) = (struct chunk){
+			.ring = ring_key(body.cpu, body.tid),
+			.position = record.offset,
+			.offset = body.offset,
+			.bytes = record.payload,
+			.size = record.payload_size,
+		};
+	}
+	if (chunks->list.len)
+		qsort(chunks->list.items, chunks->list.len, sizeof(struct chunk), chunk_compare);
+}
+
+static bool take_bytes(struct aux_block *block, const struct chunk *chunk, u64 ring)
+{
+	u64 into = block->offset - chunk->offset;
+
+	if (chunk->ring != ring || into > chunk->size)
+		return false;
+	if (block->flags & PERF_AUX_FLAG_OVERWRITE) {
+		block->size = MIN(block->announced, into);
+		into -= block->size;
+	} else if (block->announced <= chunk->size - into) {
+		block->size = block->announced;
+	}
+	block->bytes = block->size ? chunk->bytes + into : NULL;
+	return block->size;
+}
+
+/* The bytes mostly follow the record, but perf can copy them just ahead of it. */
+static void find_bytes(struct aux_block *block, const struct chunks *chunks, size_t position)
+{
+	struct chunk key = { .ring = ring_key(block->cpu, block->tid), .position = position };
+	const struct chunk *list = chunks->list.items;
+	size_t next = 0;
+
+	for (size_t end = chunks->list.len; next < end;) {
+		size_t middle = next + (end - next) / 2;
+
+		if (chunk_compare(&list[middle], &key) < 0)
+			next = middle + 1;
+		else
+			end = middle;
+	}
+	for (size_t i = next; i < chunks->list.len && i - next < SEARCH_DISTANCE; i++)
+		if (take_bytes(block, &list[i], key.ring))
+			return;
+	for (size_t i = next; i > 0 && next - i < SEARCH_DISTANCE; i--)
+		if (take_bytes(block, &list[i - 1], key.ring))
+			return;
+}
+
+static int add_block(const struct perfdata *data, const struct perf_record *record,
+		     const struct chunks *chunks, struct aux_blocks *blocks, struct error *err)
+{
+	struct cursor in = cursor_of(record->body, record->size);
+	struct aux_block block = { 0 };
+	struct perf_sample trailer;
+
+	if (perf_sample_parse(data, record, &trailer, err))
+		return -1;
+	block.offset = cursor_u64(&in);
+	block.announced = cursor_u64(&in);
+	block.flags = cursor_u64(&in);
+	if (in.overrun)
+		return perf_record_short(record, err);
+	block.cpu = chunks->per_thread ? -1 : trailer.cpu;
+	block.tid = trailer.tid;
+	block.writer = trailer.cpu;
+	block.time = trailer.time;
+	find_bytes(&block, chunks, record->offset);
+	*vec_push(&blocks->list) = block;
+	return 0;
+}
+
+int aux_blocks_read(const struct perfdata *data, struct aux_blocks *blocks, struct error *err)
+{
+	CLEANUP(chunks_free) struct chunks chunks = { 0 };
+	struct perf_record record;
+	size_t at = 0;
+	int more;
+
+	*blocks = (struct aux_blocks){ 0 };
+	chunks_read(data, &chunks);
+	while ((more = perfdata_next(data, &at, &record, err)) > 0) {
+		if (record.type == PERF_RECORD_AUX &&
+		    add_block(data, &record, &chunks, blocks, err))
+			return -1;
+		if (record.type == PERF_RECORD_LOST) {
+			struct cursor in = cursor_of(record.body, record.size);
+
+			cursor_u64(&in); /* the event's ID */
+			blocks->lost += cursor_u64(&in);
+			if (in.overrun)
+				return perf_record_short(&record, err);
+		}
+	}
+	return more;
+}
+
+void aux_blocks_free(struct aux_blocks *blocks)
+{
+	vec_free(&blocks->list);
+}
+
+enum aux_kind aux_info_find(const struct perfdata *data, struct cursor *words)
+{
+	struct perf_record record;
+	struct error ignored;
+
+	*words = cursor_of(NULL, 0);
+	for (size_t at = 0; perfdata_next(data, &at, &record, &ignored) > 0;) {
+		if (record.type == RECORD_AUXTRACE_INFO) {
+			*words = cursor_of(record.body, record.size);
+			return (enum aux_kind)(u32)cursor_u64(words);
+		}
+	}
+	return AUX_NONE;
+}
+
+void perfdata_add_spe_info(struct perfdata *data, u32 pmu_type, bool per_cpu)
+{
+	const u64 words[] = { AUX_SPE, pmu_type, per_cpu };
+
+	perfdata_add_record(data, RECORD_AUXTRACE_INFO, words, sizeof(words));
+}
+
+void perfdata_add_auxtrace(struct perfdata *data, u32 ring, int cpu, int tid, u64 offset,
+			   const void *bytes, size_t size)
+{
+	struct auxtrace_body body = {
+		.size = ROUND_UP(size, sizeof(u64)),
+		.offset = offset,
+		.ring = ring,
+		.tid = tid,
+		.cpu = cpu,
+	};
+
+	perfdata_add_record(data, RECORD_AUXTRACE, &body, sizeof(body));
+	buf_append(&data->records, bytes, size);
+	buf_append(&data->records, &(u64){ 0 }, body.size - size);
+}

@@ -1,0 +1,33 @@
+/* SPDX-License-Identifier: MIT */
+/* The real recordings that the decoder is checked against, and where they are kept. */
+#pragma once
+
+#include "base/error.h"
+
+enum recording_part {
+	RECORDING_TRACE,    /* what perf record wrote */
+	RECORDING_SAMPLES,  /* what perf inject made of it */
+	RECORDING_PROGRAMS, /* what perf archive packed */
+	RECORDING_PARTS,
+};
+
+struct recording {
+	const char *kind; /* the folder that holds all recordings of its kind */
+	const char *name;
+	const char *summary;
+	const char *itrace;  /* the --itrace option that the stored samples were made with */
+	const char *address; /* of the folder that its files are downloaded from */
+	const char *sha256[RECORDING_PARTS];
+};
+
+extern const struct recording recordings[];
+extern const size_t recording_count;
+
+const char *recording_file_name(enum recording_part part);
+
+/* The recording's folder, to be freed; NULL if the environment names no place for it. */
+char *recording_folder(const struct recording *recording, struct error *err);
+
+/* Checks that the file at path has the sha256 of that part. */
+int recording_verify(const struct recording *recording, enum recording_part part, const char *path,
+		     struct error *err);
