@@ -30,23 +30,25 @@ struct etm_decoder {
 struct etm_decoder *etm_decoder_new(const struct etm_tracers *tracers,
 				    const struct etm_client *client, struct error *err)
 {
-	struct etm_decoder *decoder;
+	struct etm_decoder *decoder = xcalloc(1, sizeof(*decoder));
 
-	vec_for_each(tracer, &tracers->list) {
+	decoder->stream_count = tracers->list.len;
+	decoder->streams = xcalloc(decoder->stream_count, sizeof(*decoder->streams));
+	for (size_t i = 0; i < decoder->stream_count; i++) {
+		const struct etm_tracer *tracer = &tracers->list.items[i];
+
 		if (tracer->trace_id >= ETM_TRACE_IDS) {
 			error_write(err, "CPU %d has the impossible trace ID %#x", tracer->cpu,
 				    tracer->trace_id);
+			etm_decoder_free(&decoder);
 			return NULL;
 		}
-	}
-	decoder = xcalloc(1, sizeof(*decoder));
-	decoder->streams = xcalloc(tracers->list.len, sizeof(*decoder->streams));
-	vec_for_each(tracer, &tracers->list)
-		decoder->streams[decoder->stream_count++] = (struct etm_stream){
+		decoder->streams[i] = (struct etm_stream){
 			.tracer = tracer,
 			.client = client,
 			.stats = &decoder->stats,
 		};
+	}
 	return decoder;
 }
 

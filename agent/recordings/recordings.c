@@ -1,0 +1,117 @@
+// SPDX-License-Identifier: MIT
+/* The table of recordings, their folder and their checksums. */
+#include "recordings/recordings.h"
+
+#include <fcntl.h>
+#include <mbedtls/sha256.h>
+#include <stdio.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#define SHA256_SIZE 32
+
+/* Made by Arm on an N1SDP, and published under Apache-2.0. */
+#define ARM_DATA \
+	"https://raw.githubusercontent.com/germangb/data-1/984cde8fb0bb22591e284826a80b338bb79c3655/perf/"
+
+const struct recording recordings[] = {
+	{
+		.kind = "coresight",
+		.name = "sort_single_thread",
+		.summary = "a real one-thread ETM recording decodes to perf's samples",
+		.itrace = "i10ib",
+		.address = ARM_DATA "coresight/sort_single_thread",
+		.sha256 = {
+			[RECORDING_TRACE] = "cb823144672227a5b67229b01abc41e69ea0eb0c887cee00ad909b9ee77b44af",
+			[RECORDING_SAMPLES] = "b9b4f2b1b715d1e11a83293d23898cd4210ec619e0a1a842f8a319d5b8924af7",
+			[RECORDING_PROGRAMS] = "47fb0b379b3737f482d47681e0d2706f6ac1247af36611306149a4cd10253883",
+		},
+	},
+	{
+		.kind = "coresight",
+		.name = "sort_multi_thread",
+		.summary = "a real three-thread ETM recording decodes to perf's samples",
+		.itrace = "i100ib",
+		.address = ARM_DATA "coresight/sort_multi_thread",
+		.sha256 = {
+			[RECORDING_TRACE] = "d0d3f44b14fd97e2e1ce567329540bd6225f4ad7d8f248140dcc31795560c898",
+			[RECORDING_SAMPLES] = "dd75925b11cf601e5a14424cca31d918d8b4198f2c91045a17188230b3487216",
+			[RECORDING_PROGRAMS] = "0005fe5d72a5cd7b2bec1c3f29c91bf3ec10761eee71a5968cf542dc2628f9a4",
+		},
+	},
+};
+
+const size_t recording_count = ARRAY_SIZE(recordings);
+
+const char *recording_file_name(enum recording_part part)
+{
+	static const char *const names[RECORDING_PARTS] = {
+		[RECORDING_TRACE] = "perf.data",
+		[RECORDING_SAMPLES] = "perf.data.inject",
+		[RECORDING_PROGRAMS] = "perf.data.tar.bz2",
+	};
+
+	return names[part];
+}
+
+char *recording_folder(const struct recording *recording, struct error *err)
+{
+	static const struct {
+		const char *variable, *below;
+	} places[] = {
+		{ "PERF_TEST_AUXTRACE_DECODER", "" },
+		{ "XDG_CACHE_HOME", "/sightline" },
+		{ "HOME", "/.cache/sightline" },
+	};
+
+	array_for_each(place, places) {
+		const char *root = getenv(place->variable);
+
+		if (root && root[0])
+			return xasprintf("%s%s/%s/%s", root, place->below, recording->kind,
+					 recording->name);
+	}
+	error_write(err, "none of PERF_TEST_AUXTRACE_DECODER, XDG_CACHE_HOME and HOME is set");
+	error_write_fix(
+		err, "set PERF_TEST_AUXTRACE_DECODER to the folder that `sightline fetch` fills");
+	return NULL;
+}
+
+static int hash_file(const char *path, u8 *digest, struct error *err)
+{
+	AUTO_CLOSE int fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+	CLEANUP(mbedtls_sha256_free) mbedtls_sha256_context hash;
+	u8 chunk[16 * KIB];
+	struct stat status;
+	ssize_t got;
+
+	mbedtls_sha256_init(&hash);
+	if (fd < 0 || fstat(fd, &status))
+		return error_set(err, "%s: %m", path);
+	if (!S_ISREG(status.st_mode))
+		return error_set(err, "%s: not a regular file", path);
+	mbedtls_sha256_starts(&hash, false);
+	while ((got = read(fd, chunk, sizeof(chunk))) > 0)
+		mbedtls_sha256_update(&hash, chunk, (size_t)got);
+	if (got < 0)
+		return error_set(err, "%s: %m", path);
+	mbedtls_sha256_finish(&hash, digest);
+	return 0;
+}
+
+int recording_verify(const struct recording *recording, enum recording_part part, const char *path,
+		     struct error *err)
+{
+	char found[2 * SHA256_SIZE + 1];
+	u8 digest[SHA256_SIZE];
+
+	if (hash_file(path, digest, err))
+		return -1;
+	for (size_t i = 0; i < SHA256_SIZE; i++)
+		sprintf(found + 2 * i, "%02x", digest[i]);
+	if (strcmp(found, recording->sha256[part]) != 0)
+		return error_set(err, "%s is damaged: its sha256 is %s, not %s", path, found,
+				 recording->sha256[part]);
+	return 0;
+}
