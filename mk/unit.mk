@@ -22,5 +22,5 @@ $(foreach target,$(UNIT_TARGETS),$(eval $(call unit_rules,$(target))))
 UNIT_TESTS := $(foreach target,$(UNIT_TARGETS),$($(target).tests))
 
 .PHONY: unit
-unit: $(UNIT_TESTS)
+unit: $(UNIT_TESTS) | $(TRC_PKT_LISTER)
 	scripts/run-unit-tests $^
