@@ -1,0 +1,2 @@
+# SPDX-License-Identifier: MIT
+"""Boot images for boards, real and virtual."""

@@ -1,0 +1,90 @@
+# SPDX-License-Identifier: MIT
+"""Debian packages of any architecture, unpacked without root and without installing them."""
+
+import platform
+import re
+import tempfile
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+
+from board.host import BoardError, locked, tool
+
+RELEASE = "bookworm"
+BACKPORTS = f"{RELEASE}-backports"
+KEYRING = "/usr/share/keyrings/debian-archive-keyring.gpg"
+
+
+def host_architecture() -> str:
+    return tool("dpkg", "--print-architecture").strip()
+
+
+def _mirror(suffix: str) -> str:
+    """The address from which this machine takes its own release, or its "-security" part."""
+    suite = platform.freedesktop_os_release().get("VERSION_CODENAME", RELEASE) + suffix
+    query = ("--no-release-info", "--format", "$(REPO_URI)", f"Release: {suite}", "Component: main")
+    addresses = tool("apt-get", "indextargets", *query).split()
+    if not addresses:
+        raise BoardError(f"apt has no source for Debian's {suite}; add one to its sources")
+    return addresses[0]
+
+
+@dataclass(frozen=True)
+class Archive:
+    """Debian's archive as a machine with nothing installed sees it."""
+
+    config: Path
+
+    def dependencies(self, package: str) -> list[str]:
+        """What the package depends on directly."""
+        listing = tool("apt-cache", "-c", self.config, "depends", package)
+        return re.findall(r"^ +Depends: (\S+)$", listing, re.MULTILINE)
+
+    def libraries(self, package: str, suite: str) -> list[str]:
+        """The library packages that installing the package would bring, as NAME=VERSION."""
+        plan = tool("apt-get", "-c", self.config, "--simulate", "-t", suite, "install", package)
+        found = re.findall(r"^Inst (z?lib\S+) \((\S+)", plan, re.MULTILINE)
+        return [f"{name}={version}" for name, version in found]
+
+    def unpack(self, packages: Iterable[str], root: Path) -> None:
+        with tempfile.TemporaryDirectory(dir=root) as downloads:
+            tool("apt-get", "-c", self.config, "download", *packages, cwd=Path(downloads))
+            for package in sorted(Path(downloads).iterdir()):
+                tool("dpkg-deb", "--extract", package, root)
+
+
+@contextmanager
+def archive(architecture: str) -> Iterator[Archive]:
+    """Bring a private apt state up to date. The machine's own lends only mirrors and proxies."""
+    main = _mirror("")
+    suites = {RELEASE: main, BACKPORTS: main, f"{RELEASE}-security": _mirror("-security")}
+    with locked(f"apt-{architecture}") as state:
+        (state / "lists/partial").mkdir(parents=True, exist_ok=True)
+        (state / "archives/partial").mkdir(parents=True, exist_ok=True)
+        (state / "empty").mkdir(exist_ok=True)
+        (state / "status").touch()
+        (state / "sources.list").write_text(
+            "".join(f"deb [signed-by={KEYRING}] {at} {name} main\n" for name, at in suites.items())
+        )
+        config = state / "apt.conf"
+        config.write_text(f"""
+            #clear APT::Architectures;
+            #clear APT::Update;
+            APT::Architecture "{architecture}";
+            APT::Architectures {{ "{architecture}"; }};
+            APT::Default-Release "";
+            APT::Install-Recommends "false";
+            Acquire::Languages "none";
+            Acquire::Retries "3";
+            Dir::Cache "{state}";
+            Dir::Cache::pkgcache "pkgcache.bin";
+            Dir::State "{state}";
+            Dir::State::status "{state}/status";
+            Dir::Etc::SourceList "{state}/sources.list";
+            Dir::Etc::SourceParts "{state}/empty";
+            Dir::Etc::Preferences "{state}/status";
+            Dir::Etc::PreferencesParts "{state}/empty";
+        """)
+        tool("apt-get", "-c", config, "update", "--error-on=any")
+        yield Archive(config)

@@ -1,0 +1,81 @@
+# SPDX-License-Identifier: MIT
+"""What building a board needs from the host: its tools, and a cache outside the checkout."""
+
+import fcntl
+import hashlib
+import os
+import shutil
+import subprocess
+import sys
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+
+class BoardError(Exception):
+    """The board could not be built, or did not run to its end."""
+
+
+class UsageError(BoardError):
+    """The request itself is wrong."""
+
+
+def say(message: str) -> None:
+    print(f"board: {message}", file=sys.stderr, flush=True)
+
+
+def tool(*command: str | Path, cwd: Path | None = None) -> str:
+    """Run a host program and return its output, which is shown only if it fails."""
+    # A calling make's flags and variables must not reach the kernel's build system.
+    env = {name: value for name, value in os.environ.items() if not name.startswith("MAKE")}
+    try:
+        done = subprocess.run(
+            command,
+            cwd=cwd,
+            env=env | {"LC_ALL": "C"},
+            stdin=subprocess.DEVNULL,
+            capture_output=True,
+            encoding="utf-8",
+            errors="replace",
+            check=False,
+        )
+    except FileNotFoundError:
+        raise BoardError(f"{command[0]} is not installed; `make run` installs it") from None
+    if done.returncode:
+        raise BoardError(f"{command[0]} failed:\n{done.stdout}{done.stderr}".rstrip())
+    return done.stdout
+
+
+def user_cache() -> Path:
+    return Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache")
+
+
+@contextmanager
+def locked(name: str) -> Iterator[Path]:
+    """Yield a path in the cache that no other process is working on."""
+    cache = Path(os.environ.get("SIGHTLINE_CACHE") or user_cache() / "sightline-build")
+    folder = cache.absolute() / "board"
+    folder.mkdir(parents=True, exist_ok=True)
+    with (folder / f"{name}.lock").open("w") as lock:
+        try:
+            fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
+        except BlockingIOError:
+            say(f"waiting for another run that is preparing {name}")
+            fcntl.flock(lock, fcntl.LOCK_EX)
+        yield folder / name
+
+
+def cached(name: str, inputs: Iterable[str | Path], build: Callable[[Path], None]) -> Path:
+    """Return the folder that build() fills, made once for these strings and file contents."""
+    key = hashlib.sha256()
+    for item in inputs:
+        content = item.read_bytes() if isinstance(item, Path) else os.fsencode(item)
+        key.update(hashlib.sha256(content).digest())
+    with locked(f"{name}-{key.hexdigest()[:16]}") as entry:
+        if not entry.is_dir():
+            partial = entry.with_name(f"{entry.name}.partial")
+            shutil.rmtree(partial, ignore_errors=True)
+            partial.mkdir()
+            build(partial)
+            partial.rename(entry)
+    return entry

@@ -1,0 +1,51 @@
+# SPDX-License-Identifier: MIT
+"""Debian's unmodified perf 6.12, with its libraries, unpacked in the cache."""
+
+import re
+import shutil
+import tempfile
+from pathlib import Path
+
+from board import debian
+from board.host import cached, say, tool
+
+PACKAGE = "linux-perf"
+
+# The bundle's own loader, because LD_LIBRARY_PATH would reach the programs that perf starts.
+WRAPPER = """#!/bin/sh
+here=$(dirname "$0")
+exec "$here"/lib/ld-linux* --library-path "$here/lib" "$here/bin/perf" "$@"
+"""
+
+
+def _copy_libraries(program: Path, available: dict[str, Path], folder: Path) -> None:
+    for name in re.findall(r"\(NEEDED\).*\[(.+)\]", tool("readelf", "--dynamic", program)):
+        if not (folder / name).exists():
+            shutil.copy(available[name], folder / name)
+            _copy_libraries(folder / name, available, folder)
+
+
+def bundle(architecture: str) -> Path:
+    """A folder that holds bin/perf and, in lib/, every library that it loads."""
+
+    def download(folder: Path) -> None:
+        say(f"downloading perf for {architecture} from {debian.BACKPORTS} (once)")
+        with tempfile.TemporaryDirectory(dir=folder) as scratch:
+            root = Path(scratch)
+            with debian.archive(architecture) as archive:
+                libraries = archive.libraries(f"{PACKAGE}/{debian.BACKPORTS}", debian.RELEASE)
+                archive.unpack([f"{PACKAGE}/{debian.BACKPORTS}", *libraries], root)
+            (folder / "bin").mkdir()
+            (folder / "lib").mkdir()
+            shutil.copy(root / "usr/bin/perf", folder / "bin")
+            available = {path.name: path for path in root.glob("**/*-linux-gnu/*.so*")}
+            _copy_libraries(folder / "bin/perf", available, folder / "lib")
+        (folder / "perf").write_text(WRAPPER)
+        (folder / "perf").chmod(0o755)
+
+    return cached(f"perf-{architecture}", [debian.BACKPORTS, PACKAGE, WRAPPER], download)
+
+
+def host_perf() -> Path:
+    """A perf 6.12 that runs on this machine."""
+    return bundle(debian.host_architecture()) / "perf"

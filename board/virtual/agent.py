@@ -1,0 +1,110 @@
+# SPDX-License-Identifier: MIT
+"""Runs the agent as the board's process 1, and passes on its TAP."""
+
+import os
+import re
+import shlex
+import sys
+from pathlib import Path
+from typing import TextIO
+
+from board.cpio import Cpio
+from board.host import BoardError, UsageError, user_cache
+from board.virtual.machine import Machine
+
+RECORDINGS_VARIABLE = "PERF_TEST_AUXTRACE_DECODER"
+RECORDINGS = "/recordings"
+RECORDING_FILES = ("perf.data", "perf.data.inject", "perf.data.tar.bz2")
+PROFILE = "/etc/sightline/profile.yaml"
+TAP_HEADER = "TAP version 13"
+
+# The kernel panics if process 1 is given more.
+MAX_INIT_ARGUMENTS = 31
+
+_RESULT = re.compile(r"(?:not )?ok (\d+)")
+
+
+def read_program(path: Path) -> bytes:
+    try:
+        program = path.read_bytes()
+    except OSError as error:
+        raise UsageError(f"cannot read {path}: {error.strerror}") from None
+    elf_aarch64 = (b"\x7fELF", b"\xb7\x00")
+    if (program[:4], program[18:20]) != elf_aarch64:
+        raise UsageError(f"{path} is not an aarch64 program")
+    return program
+
+
+def _init_arguments(args: str) -> list[str]:
+    """The words that follow `--`, quoted in the only way that the kernel knows."""
+    try:
+        words = ["run", *shlex.split(args)]
+    except ValueError as error:
+        raise UsageError(f"cannot split the agent's arguments: {str(error).lower()}") from None
+    if len(words) > MAX_INIT_ARGUMENTS:
+        raise UsageError(f"the kernel passes the agent at most {MAX_INIT_ARGUMENTS} arguments")
+    for word in words:
+        if word in ("", "--") or '"' in word or not word.isprintable():
+            raise UsageError(f"the kernel's command line cannot carry the argument {word!r}")
+    return [word if word.isascii() and " " not in word else f'"{word}"' for word in words]
+
+
+def _profile(profile: str) -> tuple[str, bytes | None]:
+    """What the agent is told, and the file that goes with it. A plain word is a built-in name."""
+    if re.fullmatch(r"[\w-]+", profile, re.ASCII) and not Path(profile).is_file():
+        return profile, None
+    try:
+        return PROFILE, Path(profile).read_bytes()
+    except OSError as error:
+        raise UsageError(f"cannot read the profile {profile}: {error.strerror}") from None
+
+
+def _add_recordings(image: Cpio) -> None:
+    root = Path(os.environ.get(RECORDINGS_VARIABLE) or user_cache() / "sightline")
+    image.folder(RECORDINGS)
+    for name in RECORDING_FILES:
+        for path in filter(Path.is_file, root.glob(f"*/*/{name}")):
+            image.file(f"{RECORDINGS}/{path.relative_to(root)}", path.read_bytes())
+
+
+class TapStream:
+    """Writes TAP to `out`, and whatever comes before its header to stderr."""
+
+    def __init__(self, out: TextIO) -> None:
+        self._out = out
+        self._started = False
+        self._results = 0
+
+    def write(self, line: str) -> None:
+        self._started |= line == TAP_HEADER
+        if self._started and (result := _RESULT.match(line)):
+            self._results += 1
+            if int(result[1]) != self._results:
+                raise BoardError(f"result {self._results} was lost on the console")
+        print(line, file=self._out if self._started else sys.stderr, flush=True)
+
+
+def run(
+    agent: Path,
+    machine: Machine | None = None,
+    *,
+    args: str = "",
+    profile: str = "",
+    out: TextIO | None = None,
+) -> int:
+    """Stream the agent's TAP to `out` (stdout by default) and return its exit status."""
+    machine = machine or Machine()
+    program = read_program(agent)
+    profile_name, profile_file = _profile(profile) if profile else ("", None)
+    settings = (
+        f"{RECORDINGS_VARIABLE}={RECORDINGS}",
+        f"sightline.profile={profile_name}" if profile else "",
+    )
+    command_line = machine.command_line([*settings, "--", *_init_arguments(args)])
+
+    image = machine.image()
+    image.file("/init", program, 0o755)
+    if profile_file is not None:
+        image.file(PROFILE, profile_file)
+    _add_recordings(image)
+    return machine.boot(image, command_line, TapStream(out or sys.stdout).write)

@@ -1,0 +1,197 @@
+# SPDX-License-Identifier: MIT
+"""Boots the board under QEMU and watches over it until process 1 has had its say."""
+
+import os
+import re
+import select
+import subprocess
+import sys
+import tempfile
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import ExitStack, contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from typing import IO
+
+from board import kernel
+from board.cpio import Cpio
+from board.host import BoardError, UsageError, say, tool
+from board.virtual import build, console, devicetree
+from board.virtual.topology import BOARDS, MAILBOXES, MAX_CPUS, MIB, RAM_BASE, Topology
+
+MIN_MEM = 64
+MAX_MEM = 16 * 1024
+MAX_COMMAND_LINE = 2047
+MODULE_LIST = "/etc/sightline/modules"
+
+# The plugin finds modules and vectors only without KASLR and KPTI. A panic ends QEMU at once.
+KERNEL_ARGUMENTS = (*console.KERNEL_ARGUMENTS, "nokaslr", "kpti=off", "cma=0", "panic=-1")
+
+_STATUS = re.compile(r"# exit status (\d+)")
+_KERNEL_FAILURE = re.compile(r"(?:Kernel panic - not syncing|Initramfs unpacking failed): .*")
+
+
+@dataclass(frozen=True)
+class Machine:
+    board: str = "virtual"
+    kernel: str = "6.12"
+    cpus: int = 2
+    mem: int = 512  # MiB
+    append: str = ""  # more kernel arguments
+    silence: float = 300  # seconds without console output that count as a hang
+
+    def __post_init__(self) -> None:
+        if self.board not in BOARDS:
+            raise UsageError(f"no board is called {self.board!r}; choose from {', '.join(BOARDS)}")
+        if self.kernel not in kernel.KERNELS:
+            known = ", ".join(kernel.KERNELS)
+            raise UsageError(f"no kernel is called {self.kernel!r}; choose from {known}")
+        if not 1 <= self.cpus <= MAX_CPUS:
+            raise UsageError(f"the board takes 1 to {MAX_CPUS} CPUs, not {self.cpus}")
+        if not MIN_MEM <= self.mem <= MAX_MEM:
+            raise UsageError(f"the board takes {MIN_MEM} to {MAX_MEM} MiB, not {self.mem}")
+        if "--" in self.append.split() or self.append.count('"') % 2:
+            raise UsageError("kernel arguments cannot hold `--` or an unclosed double quote")
+
+    @property
+    def topology(self) -> Topology:
+        return BOARDS[self.board](self.cpus)
+
+    def command_line(self, arguments: Sequence[str]) -> str:
+        line = " ".join(filter(None, [*KERNEL_ARGUMENTS, self.append, *arguments]))
+        if len(os.fsencode(line)) > MAX_COMMAND_LINE:
+            raise UsageError(f"the kernel's command line holds at most {MAX_COMMAND_LINE} bytes")
+        return line
+
+    def image(self, extra_modules: Sequence[str] = ()) -> Cpio:
+        """What every guest holds: a console, the modules, and the list that orders them."""
+        linux = kernel.fetch(self.kernel)
+        modules = {"shim": build.shim(linux).read_bytes()}
+        modules |= linux.modules([*self.topology.drivers(), *extra_modules])
+        parameters = {"shim": f" mailboxes={MAILBOXES:#x}"}
+
+        image = Cpio()
+        image.character_device("/dev/console", 5, 1)
+        for folder in ("/proc", "/sys", "/tmp"):
+            image.folder(folder)
+        listing = ""
+        for name, code in modules.items():
+            image.file(f"/lib/modules/{name}.ko", code)
+            listing += f"/lib/modules/{name}.ko{parameters.get(name, '')}\n"
+        image.file(MODULE_LIST, listing.encode())
+        return image
+
+    def boot(
+        self,
+        image: Cpio,
+        command_line: str,
+        on_line: Callable[[str], None],
+        disk: IO[bytes] | None = None,
+    ) -> int:
+        """
+        Pass on each line that process 1 writes, and return the exit status that it states.
+        The kernel's messages go to stderr. `disk` becomes the guest's /dev/vda.
+        """
+        status = None
+        failure = None
+        with self._qemu(image, command_line, disk) as serial:
+            for line in console.separate(_lines(serial, self.silence)):
+                if line.from_kernel:
+                    print(line.text, file=sys.stderr, flush=True)
+                    failure = failure or _KERNEL_FAILURE.search(line.text)
+                else:
+                    on_line(line.text)
+                    status = _STATUS.fullmatch(line.text)
+        if failure:
+            raise BoardError(failure[0])
+        if not status:
+            raise BoardError("the board stopped, but process 1 did not end with its exit status")
+        return int(status[1])
+
+    def _hardware(self) -> list[str]:
+        return [
+            *(build.QEMU, "-nodefaults", "-no-user-config", "-display", "none", "-nic", "none"),
+            *("-machine", "virt,gic-version=3", "-accel", "tcg,thread=multi"),
+            *("-cpu", self.topology.core, "-smp", str(self.cpus), "-m", str(self.mem)),
+        ]
+
+    def _device_tree(self) -> bytes:
+        with tempfile.TemporaryDirectory(prefix="sightline-") as name:
+            folder = Path(name)
+            tool(*self._hardware(), "-machine", "dumpdtb=qemu.dtb", cwd=folder)
+            source = tool("dtc", "-q", "-I", "dtb", "-O", "dts", folder / "qemu.dtb")
+            source += devicetree.additions(self.topology, self.mem * MIB)
+            (folder / "board.dts").write_text(source)
+            tool("dtc", "-q", "-O", "dtb", "-o", "board.dtb", "board.dts", cwd=folder)
+            return (folder / "board.dtb").read_bytes()
+
+    @contextmanager
+    def _qemu(self, image: Cpio, command_line: str, disk: IO[bytes] | None) -> Iterator[IO[bytes]]:
+        """Yield the serial port of a running QEMU, all of whose files are in memory."""
+        linux = kernel.fetch(self.kernel)
+        with ExitStack() as stack:
+            plugin, tree, initrd, ram, errors = (
+                stack.enter_context(memory_file(content))
+                for content in (
+                    *(build.plugin().read_bytes(), self._device_tree(), bytes(image)),
+                    *(b"", b""),
+                )
+            )
+            ram.truncate(self.mem * MIB)
+            parts = [f"ram={ram.fileno()}:{RAM_BASE:#x}", *self.topology.plugin_arguments()]
+            backend = f"memory-backend-file,id=ram,size={self.mem}M,share=on,mem-path={_path(ram)}"
+            command = [
+                *("setpriv", "--pdeathsig", "KILL", *self._hardware()),
+                *("-object", backend, "-machine", "memory-backend=ram"),
+                *("-plugin", ",".join([_path(plugin), *parts])),
+                *("-kernel", str(linux.image), "-dtb", _path(tree), "-initrd", _path(initrd)),
+                *("-append", command_line, "-serial", "stdio", "-no-reboot"),
+            ]
+            files = [plugin, tree, initrd, ram]
+            if disk:
+                files.append(disk)
+                command += ["-drive", f"if=none,id=disk,format=raw,file={_path(disk)}"]
+                command += ["-device", "virtio-blk-device,drive=disk"]
+
+            say(f"booting {self.board}: Linux {linux.release}, {self.cpus} x CPU, {self.mem} MiB")
+            qemu = stack.enter_context(
+                subprocess.Popen(
+                    command,
+                    stdin=subprocess.DEVNULL,
+                    stdout=subprocess.PIPE,
+                    stderr=errors,
+                    pass_fds=[file.fileno() for file in files],
+                )
+            )
+            stack.callback(qemu.kill)
+            assert qemu.stdout
+            yield qemu.stdout
+            if qemu.wait():
+                errors.seek(0)
+                reason = errors.read().decode(errors="replace").strip()
+                raise BoardError(reason or f"QEMU ended with status {qemu.returncode}")
+
+
+@contextmanager
+def memory_file(content: bytes = b"") -> Iterator[IO[bytes]]:
+    """A file that never reaches a disk, and is gone however this process ends."""
+    with open(os.memfd_create("sightline"), "w+b") as file:
+        file.write(content)
+        file.flush()
+        yield file
+
+
+def _path(file: IO[bytes]) -> str:
+    return f"/proc/self/fd/{file.fileno()}"
+
+
+def _lines(serial: IO[bytes], silence: float) -> Iterator[bytes]:
+    partial = b""
+    while select.select([serial], [], [], silence)[0]:
+        chunk = os.read(serial.fileno(), 1 << 16)
+        if not chunk:
+            yield from filter(None, [partial])
+            return
+        *lines, partial = (partial + chunk).split(b"\n")
+        yield from lines
+    raise BoardError(f"the board has been silent for {silence:g} seconds")

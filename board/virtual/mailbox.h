@@ -1,0 +1,80 @@
+// SPDX-License-Identifier: MIT
+/* The memory that the plugin and the shim share: one mailbox for each CPU. */
+#ifndef VIRTUAL_MAILBOX_H
+#define VIRTUAL_MAILBOX_H
+
+#ifdef __KERNEL__
+#include <linux/types.h>
+#else
+#include <stdbool.h>
+#include <stdint.h>
+#endif
+
+#define MAX_CPUS 8
+
+/* The SPE system registers, numbered (CRm - 9) * 8 + op2. */
+enum spe_register {
+	PMSCR = 0,
+	PMSICR = 2,
+	PMSIRR = 3,
+	PMSFCR = 4,
+	PMSEVFR = 5,
+	PMSLATFR = 6,
+	PMSIDR = 7,
+	PMBLIMITR = 8,
+	PMBPTR = 9,
+	PMBSR = 11,
+	PMBIDR = 15,
+	SPE_REGISTERS,
+};
+
+#define PMSCR_ENABLES 0x3U /* a bit for each of EL0 and EL1 */
+#define PMBLIMITR_ENABLE 0x1U
+#define PMBLIMITR_FLAGS 0xfffULL
+#define PMBSR_FULL 0x1U
+#define PMBSR_COLLISION 0x10000U
+#define PMBSR_SERVICE 0x20000U
+
+#define SPE_MAX_RECORD 64
+#define SPE_SLOTS 1024
+
+struct spe_record {
+	uint8_t size;
+	uint8_t bytes[SPE_MAX_RECORD - 1];
+};
+
+/* Running totals, which wrap. */
+struct spe_position {
+	uint32_t records;
+	uint32_t bytes;
+};
+
+/* The plugin makes records; the shim, which can reach a virtual address, delivers them. */
+struct spe_unit {
+	uint64_t reg[SPE_REGISTERS];
+	struct spe_position made, delivered;
+	uint32_t dropped;
+	struct spe_record queue[SPE_SLOTS];
+};
+
+/* Both sides touch a mailbox only from its own CPU's thread, so it needs no lock. */
+struct mailbox {
+	uint64_t counter; /* a store of CNTVCT_EL0 here makes the plugin answer */
+	uint32_t counter_hz;
+	uint32_t answers;
+	uint32_t context_id; /* CONTEXTIDR_EL1, as the plugin believes it to be */
+	struct spe_unit spe;
+};
+
+static inline bool spe_buffer_accepts(const struct spe_unit *spe)
+{
+	return (spe->reg[PMBLIMITR] & PMBLIMITR_ENABLE) && !(spe->reg[PMBSR] & PMBSR_SERVICE);
+}
+
+/* The buffer is full as soon as a record of the largest size would not fit. */
+static inline bool spe_buffer_full_after(const struct spe_unit *spe, uint32_t bytes)
+{
+	return spe->reg[PMBPTR] + bytes + SPE_MAX_RECORD > (spe->reg[PMBLIMITR] & ~PMBLIMITR_FLAGS);
+}
+
+#endif

@@ -1,0 +1,52 @@
+// SPDX-License-Identifier: MIT
+/* Follows one CPU from block to block, and tells its units exactly what it did. */
+#ifndef PLUGIN_CPU_H
+#define PLUGIN_CPU_H
+
+#include "etm.h"
+#include "spe.h"
+
+/* Instructions that QEMU translated together. Only the last can be a branch. */
+struct block {
+	u64 pc;
+	u64 target; /* of a direct or conditional branch */
+	enum a64_flow flow;
+	bool reports_end; /* it can branch into itself, so cpu_reach_block_end() is called */
+	unsigned int count;
+	u32 insns[];
+};
+
+/* Linux's entry code saves the return address within this many blocks of a vector. */
+#define MAX_ENTRY_BLOCKS 32
+
+struct cpu {
+	struct etm *etm;
+	struct spe *spe;
+	struct mailbox *mailbox;
+	struct context context;
+	const struct block *current;
+	bool reached_end; /* of the current block */
+
+	/* An exception has been taken, but how far its block got is not yet known. */
+	struct {
+		const struct block *block;
+		bool reached_end;
+		const struct block *entry[MAX_ENTRY_BLOCKS];
+		unsigned int entry_count;
+	} interrupted;
+} __attribute__((aligned(64))); /* a host cache line, since each has its own thread */
+
+extern struct cpu cpus[MAX_CPUS];
+
+static inline bool is_kernel_address(u64 address)
+{
+	return address >> 63;
+}
+
+void cpu_enter_block(struct cpu *cpu, const struct block *block);
+void cpu_reach_block_end(struct cpu *cpu);
+
+/* The kernel has just saved ELR_EL1. */
+void cpu_learn_return_address(struct cpu *cpu, u64 address);
+
+#endif

@@ -1,0 +1,213 @@
+// SPDX-License-Identifier: MIT
+/* ETMv4 instruction trace packets, compressed as silicon does. */
+#include "encoder.h"
+
+#include <string.h>
+
+enum header {
+	TRACE_INFO = 0x01,
+	TIMESTAMP = 0x02,
+	TRACE_ON = 0x04,
+	EXCEPTION = 0x06,
+	EXCEPTION_RETURN = 0x07,
+	ADDRESS_CONTEXT_32 = 0x82,
+	ADDRESS_CONTEXT_64 = 0x85,
+	ADDRESS_MATCH = 0x90,
+	ADDRESS_SHORT = 0x95,
+	ADDRESS_32 = 0x9a,
+	ADDRESS_64 = 0x9d,
+	ATOMS_FORMAT_1 = 0xf6,
+	ATOMS_FORMAT_2 = 0xd8,
+	ATOMS_FORMAT_3 = 0xf8,
+	ATOMS_FORMAT_6 = 0xc0,
+};
+
+#define MORE BIT(7) /* another byte of this field follows */
+#define SYNC_ZEROS 11
+#define FORMAT_6_MIN_RUN 3
+#define FORMAT_6_MAX_ATOMS 24
+#define FORMAT_6_ENDS_IN_N BIT(5)
+#define CONTEXT_AARCH64_NON_SECURE 0x30U
+#define CONTEXT_HAS_ID BIT(7)
+#define EXCEPTION_ADDRESS_FOLLOWS BIT(0)
+
+/* Formats 5 and 4 each stand for a few fixed sequences, written here newest atom first. */
+static const struct {
+	u8 count, atoms, header;
+} atom_patterns[] = {
+	{ 5, 0x1e, 0xf5 }, /* EEEEN */
+	{ 5, 0x00, 0xd5 }, /* NNNNN */
+	{ 5, 0x0a, 0xd6 }, /* NENEN */
+	{ 5, 0x15, 0xd7 }, /* ENENE */
+	{ 4, 0x0e, 0xdc }, /* EEEN */
+	{ 4, 0x00, 0xdd }, /* NNNN */
+	{ 4, 0x0a, 0xde }, /* ENEN */
+	{ 4, 0x05, 0xdf }, /* NENE */
+};
+
+static void put(struct encoder *encoder, u32 byte)
+{
+	if (encoder->size == sizeof(encoder->output))
+		fatal("the trace encoder's output overflowed");
+	encoder->output[encoder->size++] = (u8)byte;
+	encoder->since_sync++;
+}
+
+static void put_atoms(struct encoder *encoder, u32 header, unsigned int count)
+{
+	put(encoder, header);
+	encoder->atoms >>= count;
+	encoder->atom_count -= count;
+}
+
+/* Emits the packet that takes the most of the oldest atoms. */
+static void put_atom_packet(struct encoder *encoder)
+{
+	static const u8 literal[] = { 0, ATOMS_FORMAT_1, ATOMS_FORMAT_2, ATOMS_FORMAT_3 };
+	unsigned int count = encoder->atom_count;
+	unsigned int run = 0;
+
+	/* Format 6 is a run of E, and then one atom of either kind. */
+	while (run < count - 1 && encoder->atoms & BIT(run))
+		run++;
+	if (run >= FORMAT_6_MIN_RUN) {
+		u32 end = encoder->atoms & BIT(run) ? 0 : FORMAT_6_ENDS_IN_N;
+
+		put_atoms(encoder, ATOMS_FORMAT_6 | end | (run - FORMAT_6_MIN_RUN), run + 1);
+		return;
+	}
+	for (size_t i = 0; i < ARRAY_SIZE(atom_patterns); i++) {
+		unsigned int length = atom_patterns[i].count;
+
+		if (length <= count && field(encoder->atoms, 0, length) == atom_patterns[i].atoms) {
+			put_atoms(encoder, atom_patterns[i].header, length);
+			return;
+		}
+	}
+	if (count >= ARRAY_SIZE(literal))
+		count = ARRAY_SIZE(literal) - 1;
+	put_atoms(encoder, literal[count] | field(encoder->atoms, 0, count), count);
+}
+
+void encode_atom(struct encoder *encoder, bool executed)
+{
+	encoder->atoms |= (u32)executed << encoder->atom_count;
+	if (++encoder->atom_count == FORMAT_6_MAX_ATOMS)
+		put_atom_packet(encoder);
+}
+
+void encode_pending_atoms(struct encoder *encoder)
+{
+	while (encoder->atom_count)
+		put_atom_packet(encoder);
+}
+
+static void put_header(struct encoder *encoder, u32 header)
+{
+	encode_pending_atoms(encoder);
+	put(encoder, header);
+}
+
+void encode_sync(struct encoder *encoder)
+{
+	encode_pending_atoms(encoder);
+	encoder->since_sync = 0;
+	for (int i = 0; i < SYNC_ZEROS; i++)
+		put(encoder, 0);
+	put(encoder, 0x80);
+
+	put(encoder, TRACE_INFO);
+	put(encoder, 1); /* only the INFO section follows */
+	put(encoder, 0); /* no cycle counts, conditional instructions or data trace */
+
+	/* A decoder may start here, so nothing may lean on what came before. */
+	encoder->history_count = 0;
+	encoder->timestamp_known = false;
+}
+
+void encode_trace_on(struct encoder *encoder)
+{
+	put_header(encoder, TRACE_ON);
+}
+
+/* Whether the latest address can supply every bit from `bits` upwards. */
+static bool differs_only_below(const struct encoder *encoder, u64 address, unsigned int bits)
+{
+	return encoder->history_count && !((address ^ encoder->history[0]) >> bits);
+}
+
+static void remember(struct encoder *encoder, u64 address)
+{
+	memmove(encoder->history + 1, encoder->history, sizeof(encoder->history) - sizeof(address));
+	encoder->history[0] = address;
+	if (encoder->history_count < ADDRESS_HISTORY)
+		encoder->history_count++;
+}
+
+static void put_long_address(struct encoder *encoder, u64 address, u32 header_32, u32 header_64)
+{
+	unsigned int bits = differs_only_below(encoder, address, 32) ? 32 : 64;
+
+	put_header(encoder, bits == 32 ? header_32 : header_64);
+	put(encoder, field(address, 2, 7));
+	put(encoder, field(address, 9, 7));
+	for (unsigned int low = 16; low < bits; low += 8)
+		put(encoder, field(address, low, 8));
+}
+
+void encode_address(struct encoder *encoder, u64 address)
+{
+	unsigned int match = 0;
+
+	while (match < encoder->history_count && encoder->history[match] != address)
+		match++;
+
+	if (match < encoder->history_count) {
+		put_header(encoder, ADDRESS_MATCH | match);
+	} else if (differs_only_below(encoder, address, 9)) {
+		put_header(encoder, ADDRESS_SHORT);
+		put(encoder, field(address, 2, 7));
+	} else if (differs_only_below(encoder, address, 17)) {
+		put_header(encoder, ADDRESS_SHORT);
+		put(encoder, field(address, 2, 7) | MORE);
+		put(encoder, field(address, 9, 8));
+	} else {
+		put_long_address(encoder, address, ADDRESS_32, ADDRESS_64);
+	}
+	remember(encoder, address);
+}
+
+void encode_context(struct encoder *encoder, u64 address, struct context context, bool with_id)
+{
+	put_long_address(encoder, address, ADDRESS_CONTEXT_32, ADDRESS_CONTEXT_64);
+	remember(encoder, address);
+	put(encoder, context.level | CONTEXT_AARCH64_NON_SECURE | (with_id ? CONTEXT_HAS_ID : 0));
+	for (unsigned int low = 0; with_id && low < 32; low += 8)
+		put(encoder, field(context.id, low, 8));
+}
+
+void encode_exception(struct encoder *encoder, enum exception_type type, u64 return_address)
+{
+	put_header(encoder, EXCEPTION);
+	put(encoder, (u32)type << 1 | EXCEPTION_ADDRESS_FOLLOWS);
+	encode_address(encoder, return_address);
+}
+
+void encode_exception_return(struct encoder *encoder)
+{
+	put_header(encoder, EXCEPTION_RETURN);
+}
+
+/* Seven bits a byte, as far as any has changed. A ninth byte holds eight. */
+void encode_timestamp(struct encoder *encoder, u64 time)
+{
+	u64 changed = encoder->timestamp_known ? time ^ encoder->timestamp : UINT64_MAX;
+	unsigned int low = 0;
+
+	put_header(encoder, TIMESTAMP);
+	for (; low < 56 && changed >> (low + 7); low += 7)
+		put(encoder, field(time, low, 7) | MORE);
+	put(encoder, field(time, low, low < 56 ? 7 : 8));
+	encoder->timestamp = time;
+	encoder->timestamp_known = true;
+}

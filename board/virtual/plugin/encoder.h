@@ -1,0 +1,36 @@
+// SPDX-License-Identifier: MIT
+/* ETMv4 instruction trace packets, compressed as silicon does. */
+#ifndef PLUGIN_ENCODER_H
+#define PLUGIN_ENCODER_H
+
+#include "run.h"
+
+#define ADDRESS_HISTORY 3
+
+/* The owner empties the output once it holds this much. No one event adds as much again. */
+#define ENCODER_BURST 128
+
+/* All zeros is a valid start, provided that the first packet is encode_sync(). */
+struct encoder {
+	u8 output[2 * ENCODER_BURST];
+	size_t size;
+	size_t since_sync;
+	u32 atoms; /* not yet in a packet; the oldest is bit 0, and E is 1 */
+	unsigned int atom_count;
+	u64 history[ADDRESS_HISTORY];
+	unsigned int history_count;
+	u64 timestamp;
+	bool timestamp_known;
+};
+
+void encode_atom(struct encoder *encoder, bool executed);
+void encode_pending_atoms(struct encoder *encoder);
+void encode_sync(struct encoder *encoder);
+void encode_trace_on(struct encoder *encoder);
+void encode_address(struct encoder *encoder, u64 address);
+void encode_context(struct encoder *encoder, u64 address, struct context context, bool with_id);
+void encode_exception(struct encoder *encoder, enum exception_type type, u64 return_address);
+void encode_exception_return(struct encoder *encoder);
+void encode_timestamp(struct encoder *encoder, u64 time);
+
+#endif

@@ -1,0 +1,129 @@
+// SPDX-License-Identifier: MIT
+/*
+ * Builds the board from the plugin's arguments. Each is PART=NUMBER:NUMBER..., and comes after
+ * the parts that it refers to.
+ */
+#include <inttypes.h>
+#include <stdlib.h>
+
+#include "cpu.h"
+#include "device.h"
+#include "funnel.h"
+#include "ram.h"
+#include "tmc.h"
+#include "translate.h"
+
+#define MAX_NUMBERS 4
+
+int qemu_plugin_version = PLUGIN_API;
+
+static struct cpu *cpu_numbered(u64 number)
+{
+	if (number >= MAX_CPUS)
+		fatal("there is no CPU %" PRIu64, number);
+	return &cpus[number];
+}
+
+/* ram=DESCRIPTOR:BASE */
+static void add_ram(const u64 *numbers)
+{
+	ram_map((int)numbers[0], numbers[1]);
+}
+
+/* mailboxes=ADDRESS:ROOM */
+static void add_mailboxes(const u64 *numbers)
+{
+	struct mailbox *mailboxes = ram_at(numbers[0], numbers[1]);
+
+	if (!mailboxes || numbers[1] < MAX_CPUS * sizeof(*mailboxes))
+		fatal("there is no room for the mailboxes");
+	for (size_t i = 0; i < MAX_CPUS; i++)
+		cpus[i].mailbox = &mailboxes[i];
+}
+
+/* spe=CPU */
+static void add_spe(const u64 *numbers)
+{
+	struct cpu *cpu = cpu_numbered(numbers[0]);
+
+	if (!cpu->mailbox)
+		fatal("SPE needs the mailboxes");
+	cpu->spe = spe_create(&cpu->mailbox->spe);
+}
+
+/* etm=ADDRESS:CPU */
+static void add_etm(const u64 *numbers)
+{
+	cpu_numbered(numbers[1])->etm = etm_create(numbers[0]);
+}
+
+/* funnel=ADDRESS */
+static void add_funnel(const u64 *numbers)
+{
+	funnel_create(numbers[0]);
+}
+
+/* etf=ADDRESS:SRAM_BYTES */
+static void add_etf(const u64 *numbers)
+{
+	tmc_create_etf(numbers[0], numbers[1]);
+}
+
+/* etr=ADDRESS */
+static void add_etr(const u64 *numbers)
+{
+	tmc_create_etr(numbers[0]);
+}
+
+/* link=ADDRESS:OUTPUT:ADDRESS:INPUT */
+static void add_link(const u64 *numbers)
+{
+	device_link(numbers[0], numbers[1], numbers[2], numbers[3]);
+}
+
+static const struct part {
+	const char *prefix;
+	size_t numbers;
+	void (*add)(const u64 *numbers);
+} parts[] = {
+	{ "ram=", 2, add_ram }, { "mailboxes=", 2, add_mailboxes }, { "spe=", 1, add_spe },
+	{ "etm=", 2, add_etm }, { "funnel=", 1, add_funnel },	    { "etf=", 2, add_etf },
+	{ "etr=", 1, add_etr }, { "link=", 4, add_link },
+};
+
+static bool parse_numbers(const char *text, u64 *numbers, size_t count)
+{
+	for (size_t i = 0; i < count; i++) {
+		char *end;
+
+		numbers[i] = strtoull(text, &end, 0);
+		if (end == text || *end != (i + 1 < count ? ':' : '\0'))
+			return false;
+		text = end + 1;
+	}
+	return true;
+}
+
+static void add_part(const char *argument)
+{
+	for (const struct part *part = parts; part < parts + ARRAY_SIZE(parts); part++) {
+		size_t length = strlen(part->prefix);
+		u64 numbers[MAX_NUMBERS];
+
+		if (strncmp(argument, part->prefix, length) == 0 &&
+		    parse_numbers(argument + length, numbers, part->numbers)) {
+			part->add(numbers);
+			return;
+		}
+	}
+	fatal("bad argument %s", argument);
+}
+
+int qemu_plugin_install(u64 id, const void *info, int argc, char **argv)
+{
+	(void)info;
+	for (int i = 0; i < argc; i++)
+		add_part(argv[i]);
+	qemu_plugin_register_vcpu_tb_trans_cb(id, translate_block);
+	return 0;
+}

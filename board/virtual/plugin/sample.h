@@ -1,0 +1,38 @@
+// SPDX-License-Identifier: MIT
+/* One sampled operation, and its SPE record. */
+#ifndef PLUGIN_SAMPLE_H
+#define PLUGIN_SAMPLE_H
+
+#include "cache.h"
+#include "mailbox.h"
+#include "run.h"
+
+#define PMSCR_CONTEXT BIT(3)
+#define PMSCR_PHYSICAL_ADDRESSES BIT(4)
+#define PMSCR_TIMESTAMPS BIT(5)
+
+/* The first access to memory that an instruction made. */
+struct data_access {
+	unsigned int index; /* of the instruction in its run */
+	u64 address;
+	u64 physical_address;
+	struct cache_outcome outcome;
+};
+
+struct sample {
+	u64 pc;
+	struct context context;
+	const struct run *branch; /* the run that it ends, if it is a branch */
+	struct a64_transfer transfer;
+	const struct data_access *access; /* NULL if none was seen */
+	u16 events;
+	u16 total_latency, translation_latency;
+};
+
+struct sample sample_describe(const struct run *run, unsigned int index,
+			      const struct data_access *access);
+
+/* PMSCR chooses the optional packets. */
+void sample_encode(const struct sample *sample, u64 pmscr, struct spe_record *record);
+
+#endif

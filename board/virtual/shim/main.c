@@ -1,0 +1,61 @@
+// SPDX-License-Identifier: MIT OR GPL-2.0
+/* Meets the plugin, and checks that it sees this kernel rightly. Load it before the drivers. */
+#include <linux/io.h>
+#include <linux/module.h>
+#include <linux/smp.h>
+
+#include <asm/arch_timer.h>
+
+#include "shim.h"
+
+/* The plugin sets its clock by the quickest of these. */
+#define GREETINGS 32
+
+static unsigned long mailbox_address;
+module_param_named(mailboxes, mailbox_address, ulong, 0);
+MODULE_PARM_DESC(mailboxes, "physical address of the memory shared with the plugin");
+
+static struct mailbox *mailboxes;
+
+struct mailbox *this_mailbox(void)
+{
+	return &mailboxes[smp_processor_id()];
+}
+
+static void greet_plugin(void *unused)
+{
+	struct mailbox *mailbox = this_mailbox();
+	u32 context_id = read_sysreg(contextidr_el1);
+
+	WRITE_ONCE(mailbox->counter_hz, arch_timer_get_cntfrq());
+	for (int i = 0; i < GREETINGS; i++)
+		WRITE_ONCE(mailbox->counter, __arch_counter_get_cntvct());
+
+	self_check(
+		READ_ONCE(mailbox->answers) == GREETINGS,
+		"the plugin does not see module code, which must lie below the kernel (nokaslr)");
+	self_check(READ_ONCE(mailbox->context_id) == context_id,
+		   "the plugin has context ID %u, but CONTEXTIDR_EL1 holds %u", mailbox->context_id,
+		   context_id);
+}
+
+static int __init shim_init(void)
+{
+	unsigned int cpu;
+
+	self_check(mailbox_address, "the module was loaded without its mailboxes= parameter");
+	self_check(num_possible_cpus() <= MAX_CPUS, "there are more than %d CPUs", MAX_CPUS);
+	self_check(!arm64_kernel_unmapped_at_el0(),
+		   "KPTI is on, which hides the vectors (kpti=off)");
+	mailboxes = memremap(mailbox_address, MAX_CPUS * sizeof(*mailboxes), MEMREMAP_WB);
+	self_check(mailboxes, "cannot map the mailboxes");
+
+	for_each_online_cpu(cpu) smp_call_function_single(cpu, greet_plugin, NULL, true);
+	spe_init();
+	traps_init();
+	return 0;
+}
+module_init(shim_init);
+
+MODULE_DESCRIPTION("System registers of Sightline's virtual board");
+MODULE_LICENSE("Dual MIT/GPL");

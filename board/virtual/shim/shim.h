@@ -1,0 +1,28 @@
+// SPDX-License-Identifier: MIT OR GPL-2.0
+/* The part of the virtual board that has to live inside the guest's kernel. */
+#ifndef SHIM_H
+#define SHIM_H
+
+#include <linux/panic.h>
+#include <linux/ptrace.h>
+
+#include "mailbox.h"
+
+/* Ends the run. The board would sooner stop than give false trace. */
+#define self_check(condition, format, ...)                                        \
+	do {                                                                      \
+		if (!(condition))                                                 \
+			panic("shim: self-check failed: " format, ##__VA_ARGS__); \
+	} while (0)
+
+/* The caller must not be able to move to another CPU. */
+struct mailbox *this_mailbox(void);
+
+void spe_init(void);
+
+/* Returns true if the instruction was an access to an SPE register, which is now done. */
+bool spe_emulate(struct pt_regs *regs, u32 insn);
+
+void traps_init(void);
+
+#endif
