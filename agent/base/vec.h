@@ -18,7 +18,7 @@
 #define vec_last(v) (&(v)->items[(v)->len - 1])
 
 #define vec_for_each(it, v) \
-	for (__typeof__((v)->items) it = (v)->items; (it) && (it) < (v)->items + (v)->len; (it)++)
+	for (__typeof__(*(v)->items) *it = (v)->items; (it) && (it) < (v)->items + (v)->len; (it)++)
 
 #define vec_free(v) (free((v)->items), (v)->items = NULL, (v)->len = (v)->cap = 0)
 

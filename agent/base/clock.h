@@ -1,0 +1,24 @@
+/* SPDX-License-Identifier: MIT */
+/* Monotonic time, in milliseconds. */
+#pragma once
+
+#include <time.h>
+
+#include "base/base.h"
+
+#define SECOND_MS ((u64)1000)
+
+static inline u64 clock_ms(void)
+{
+	struct timespec now;
+
+	clock_gettime(CLOCK_MONOTONIC, &now);
+	return (u64)now.tv_sec * SECOND_MS + (u64)now.tv_nsec / 1000000;
+}
+
+static inline void sleep_ms(u64 ms)
+{
+	struct timespec span = { (time_t)(ms / SECOND_MS), (long)(ms % SECOND_MS) * 1000000 };
+
+	nanosleep(&span, NULL);
+}

@@ -1,0 +1,13 @@
+/* SPDX-License-Identifier: MIT */
+/* Directory listings. */
+#pragma once
+
+#include "base/vec.h"
+
+struct names {
+	VEC(char *) list;
+};
+
+/* The entries that match a glob, cpu2 before cpu10. Empty if the directory cannot be read. */
+struct names dir_list(const char *glob, const char *fmt, ...) PRINTF(2, 3);
+void names_free(struct names *names);
