@@ -1,0 +1,463 @@
+# SPDX-License-Identifier: MIT
+"""The virtual board tells the truth, by unmodified perf's decode, and its launcher is strict."""
+
+import io
+import re
+import subprocess
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path
+
+import pytest
+
+from board import perf
+from board.cpio import Cpio
+from board.host import BoardError
+from board.virtual import agent, console, referee
+from board.virtual.machine import Machine
+
+ROOT = Path(__file__).resolve().parent.parent
+KIB = 1024
+LINE = 64
+
+# Its path spells its own TID, through a shift register. On the way it calls near and far,
+# faults on fresh pages and makes system calls. `spin` gives interrupts a branch to land on.
+TURNS = 1500
+SPINS = 60
+TAPS = 0xB400
+BRANCHES = f"""
+_start: mov x8, #178            // gettid
+        svc #0
+        mov x19, x0
+        mov x20, #{TURNS}
+        mov x21, #{TAPS}
+        adr x22, fresh
+        adr x23, after_leaf
+turn:   tbz x19, #0, even
+odd:    eor x19, x19, x21, lsl #1
+        bl leaf
+even:   lsr x19, x19, #1
+        tbz x19, #3, bit_2
+bit_3:  nop
+bit_2:  tbnz x19, #2, bit_4
+        nop
+bit_4:  tbz x19, #4, bit_5
+        nop
+bit_5:  tbnz x19, #5, rarely
+        nop
+rarely: tst x20, #63
+        b.ne wait
+rare:   str x19, [x22]
+        add x22, x22, #4096
+        svc #0
+        isb
+        blr x23
+near:   bl middle
+long:   bl far
+wait:   mov x1, #{SPINS}
+spin:   subs x1, x1, #1
+        b.ne spin
+again:  subs x20, x20, #1
+        b.ne turn
+exit:   mov x0, #0
+        mov x8, #93
+        svc #0
+        .type leaf, %function
+leaf:   nop
+        ret
+        .size leaf, . - leaf
+after_leaf: ret
+        .skip 0x1000
+middle: ret
+        .skip 0x20000
+far:    ret
+        .bss
+        .balign 4096
+fresh:  .skip {TURNS // 64 * 4096}
+"""
+
+# Each sweep reads an array of its own, a line at a time: once to warm the caches, and then
+# again and again. With true LRU, the nearest level that can hold the whole array serves it.
+SWEEP_LOADS = 40_000
+SWEEPS = {"l1": 16 * KIB, "l2": 128 * KIB, "llc": 512 * KIB, "dram": 2048 * KIB}
+MIX_TURNS = 20_000
+MIX = {
+    "ldr x3, [x0, #8]": ("LD GP-REG", 8),
+    "ldrsw x3, [x0, #20]": ("LD GP-REG", 20),
+    "strb w3, [x0, #33]": ("ST GP-REG", 33),
+    "ldp x3, x4, [x0, #56]": ("LD GP-REG", 56),
+    "stp x3, x4, [x0, #80]": ("ST GP-REG", 80),
+    "ldp q0, q1, [x0, #96]": ("LD SIMD-FP", 96),
+    "str q0, [x0, #128]": ("ST SIMD-FP", 128),
+    "ldar x3, [x0]": ("LD AR", 0),
+    "prfm pldl1keep, [x0]": ("OTHER INSN-OTHER", None),
+}
+
+
+def sweep(label: str, array: str, loads: int) -> str:
+    return f"""
+        adrp x0, {array}_data
+        mov x1, #0
+        mov x2, #{loads}
+{label}: ldr x3, [x0, x1]
+        add x1, x1, #{LINE}
+        and x1, x1, #{SWEEPS[array] - 1}
+        subs x2, x2, #1
+        b.ne {label}
+    """
+
+
+MEMORY = "\n".join(
+    [
+        "_start:",
+        *(
+            sweep(f"warm_{name}", name, size // LINE) + sweep(name, name, SWEEP_LOADS)
+            for name, size in SWEEPS.items()
+        ),
+        f"adrp x0, l1_data; mov x2, #{MIX_TURNS}; mix:",
+        *MIX,
+        "subs x2, x2, #1; mix_branch: b.ne mix; mov x0, #0; mov x8, #93; svc #0",
+        ".bss; .balign 4096",
+        *(f"{name}_data: .skip {size}" for name, size in SWEEPS.items()),
+    ]
+)
+
+SCRIPT = """
+record="perf record -q --no-bpf-event -N -B"
+both='taskset $1 ./branches & a=$!; taskset $2 ./branches & echo $a $! >/out/$0.tids; wait'
+one='echo $$ >/out/$0.tids; exec $1'
+$record -o /out/etr -e cs_etm/@tmc_etr0/u -a -- sh -c "$both" etr 1 2
+taskset 2 $record -o /out/etf -e cs_etm/@tmc_etf0/u --per-thread -- sh -c "$one" etf ./branches
+$record -o /out/filtered -e cs_etm//u --filter 'filter leaf @ /in/branches' --per-thread \\
+    -- sh -c "$one" filtered ./branches
+taskset 2 $record -o /out/spe -e arm_spe/jitter=0/u -c 256 -m ,64 -- ./memory
+grep arm_spe /proc/interrupts >/out/interrupts
+"""
+
+
+def assemble(source: str, program: Path) -> dict[str, int]:
+    """Link it away from busybox's addresses, and return its labels."""
+    flags = ["-nostdlib", "-static", "-Wl,-Ttext=0x10000000", "-x", "assembler", "-"]
+    subprocess.run(
+        ["aarch64-linux-gnu-gcc", *flags, "-o", program],
+        input=f".globl _start\n{source}\n".encode(),
+        check=True,
+    )
+    symbols = subprocess.check_output(["aarch64-linux-gnu-nm", program], text=True)
+    return {name: int(at, 16) for at, _, name in map(str.split, symbols.splitlines())}
+
+
+@dataclass
+class Recordings:
+    folder: Path
+    branches: dict[str, int]
+    memory: dict[str, int]
+
+    def perf(self, name: str, *command: str) -> str:
+        files = ["-i", self.folder / name, "--symfs", self.folder]
+        return subprocess.check_output([perf.host_perf(), *command, *files], text=True, timeout=300)
+
+    def tids(self, name: str) -> list[int]:
+        return [int(tid) for tid in (self.folder / f"{name}.tids").read_text().split()]
+
+    def paths(self, name: str) -> dict[int, list[int]]:
+        """The workload's instructions that perf finds, by TID."""
+        found: dict[int, list[int]] = {}
+        for line in self.perf(name, "script", "--itrace=i1i", "-F", "tid,ip").splitlines():
+            tid, ip = line.split()
+            if self.branches["_start"] <= int(ip, 16) <= self.branches["far"]:
+                found.setdefault(int(tid), []).append(int(ip, 16))
+        return found
+
+
+def record(script: str, folder: Path, cpus: int = 2) -> Recordings:
+    programs = folder / "in"
+    programs.mkdir()
+    labels = assemble(BRANCHES, programs / "branches"), assemble(MEMORY, programs / "memory")
+    files = {path.name: path for path in programs.iterdir()}
+    for name, content in referee.run(script, files, cpus=cpus, agent=None).files.items():
+        (folder / name).write_bytes(content)
+    return Recordings(folder, *labels)
+
+
+@pytest.fixture(scope="module")
+def recorded(tmp_path_factory: pytest.TempPathFactory) -> Recordings:
+    return record(SCRIPT, tmp_path_factory.mktemp("board"))
+
+
+def true_path(labels: dict[str, int], tid: int) -> list[int]:
+    def steps() -> Iterator[tuple[str, int]]:
+        state = tid
+        yield "_start", 7
+        for turn in range(TURNS, 0, -1):
+            yield "turn", 1
+            if state & 1:
+                state ^= TAPS << 1
+                yield from (("odd", 2), ("leaf", 2))
+            state >>= 1
+            yield "even", 2 + (state >> 3 & 1)
+            yield "bit_2", 2 - (state >> 2 & 1)
+            yield "bit_4", 1 + (state >> 4 & 1)
+            yield "bit_5", 2 - (state >> 5 & 1)
+            yield "rarely", 2
+            if turn % 64 == 0:
+                yield "rare", 5
+                yield from ((name, 1) for name in ("after_leaf", "near", "middle", "long", "far"))
+            yield "wait", 1
+            yield from [("spin", 2)] * SPINS
+            yield "again", 2
+        yield "exit", 3
+
+    return [labels[name] + 4 * i for name, count in steps() for i in range(count)]
+
+
+def assert_paths(found: dict[int, list[int]], wanted: dict[int, list[int]]) -> None:
+    assert found.keys() == wanted.keys()
+    for tid, path in wanted.items():
+        pairs = enumerate(zip(found[tid], path, strict=False))
+        first_difference = next((index for index, (a, b) in pairs if a != b), None)
+        assert (first_difference, len(found[tid])) == (None, len(path))
+
+
+@pytest.mark.parametrize("sink", ["etr", "etf"])
+def test_trace_is_exactly_what_each_thread_ran(recorded: Recordings, sink: str) -> None:
+    wanted = {tid: true_path(recorded.branches, tid) for tid in recorded.tids(sink)}
+    assert_paths(recorded.paths(sink), wanted)
+
+
+@pytest.mark.soak
+def test_trace_stays_exact_in_a_storm_of_interrupts_and_migrations(tmp_path: Path) -> None:
+    script = """
+    record="perf record -q --no-bpf-event -N -B"
+    many='for i in $(seq 40); do ./branches & echo $! >>/out/storm.tids; done; wait'
+    echo 0 >/proc/sys/kernel/perf_cpu_time_max_percent
+    $record -o /dev/null -e cpu-clock/period=300000/ -a -- \\
+        $record -o /out/storm -e cs_etm//u -a -- sh -c "$many"
+    """
+    storm = record(script, tmp_path, cpus=4)
+    assert storm.perf("storm", "report", "-D", "--itrace=Z").count("Exception.;  IRQ") > 200
+    found = storm.paths("storm")
+    assert_paths(found, {tid: true_path(storm.branches, tid) for tid in storm.tids("storm")})
+
+
+def test_an_address_range_includes_its_end(recorded: Recordings) -> None:
+    """The driver programs start + size as the end, so the next function's first word is in."""
+    labels = recorded.branches
+    (tid,) = recorded.tids("filtered")
+    inside = [pc for pc in true_path(labels, tid) if labels["leaf"] <= pc <= labels["after_leaf"]]
+    assert labels["after_leaf"] in inside
+    assert_paths(recorded.paths("filtered"), {tid: inside})
+
+
+def test_trace_uses_the_packets_that_silicon_does(recorded: Recordings) -> None:
+    dump = recorded.perf("etr", "report", "-D", "--itrace=Z")
+    packets = set(re.findall(r"\tI_(\w+) :", dump))
+    assert packets >= {f"ATOM_F{number}" for number in range(1, 7)}
+    assert packets >= {"ADDR_MATCH", "ADDR_S_IS0", "ADDR_L_32IS0", "ADDR_CTXT_L_64IS0", "TIMESTAMP"}
+    assert not {name for name in packets if re.match("BAD|RESERVED", name)}
+    assert set(re.findall(r"Exception\.; +([\w ]+);", dump)) >= {"Call", "Data Fault", "IRQ"}
+
+
+@pytest.fixture(scope="module")
+def samples(recorded: Recordings) -> list[tuple[int, list[str]]]:
+    """Each SPE record's PC and other packets, in perf's words."""
+    found: list[tuple[int, list[str]]] = []
+    dump = recorded.perf("spe", "report", "-D")
+    for packet in re.findall(r"^\.  [0-9a-f]{8}:  (?:[0-9a-f]{2} )+ +([A-Z].*?) *$", dump, re.M):
+        if packet.startswith("PC "):
+            found.append((int(packet.split()[1], 16), []))
+        elif found:
+            found[-1][1].append(packet)
+    return found
+
+
+def packet(packets: list[str], pattern: str) -> str | None:
+    return next((found[1] for text in packets if (found := re.fullmatch(pattern, text))), None)
+
+
+def test_spe_samples_every_257th_instruction_across_an_interrupt(recorded, samples) -> None:
+    labels = recorded.memory
+
+    def loop(label: str, setup: int, length: int, turns: int) -> list[int]:
+        start = labels[label]
+        body = [*range(start, start + 4 * length, 4)]
+        return [*range(start - 4 * setup, start, 4), *body * turns]
+
+    path = []
+    for name, size in SWEEPS.items():
+        path += loop(f"warm_{name}", 3, 5, size // LINE) + loop(name, 3, 5, SWEEP_LOADS)
+    path += loop("mix", 2, len(MIX) + 2, MIX_TURNS)
+
+    # The driver starts the counter at the period, and the hardware reloads it with one more.
+    assert_paths({0: [pc for pc, _ in samples]}, {0: path[255::257]})
+    assert int((recorded.folder / "interrupts").read_text().split()[2]) > 0
+
+
+def test_spe_gives_each_operation_its_kind_and_address(recorded, samples) -> None:
+    labels = recorded.memory
+    for index, (kind, offset) in enumerate(MIX.values()):
+        records = [packets for pc, packets in samples if pc == labels["mix"] + 4 * index]
+        address = None if offset is None else hex(labels["l1_data"] + offset)
+        assert all(kind in packets for packets in records)
+        assert {packet(packets, r"VA (\w+)") for packets in records} == {address}
+        sourced = {packet(packets, r"DATA-SOURCE (\d+)") is not None for packets in records}
+        assert sourced == {kind.startswith("LD")}
+    targets = {packet(p, r"TGT (\w+) .*") for pc, p in samples if pc == labels["mix_branch"]}
+    assert targets == {hex(labels["mix"])}
+
+
+def test_spe_misses_where_an_array_outgrows_a_cache(recorded, samples) -> None:
+    wanted = {
+        "l1": ("0", set()),
+        "l2": ("8", {"L1D-REFILL"}),
+        "llc": ("11", {"L1D-REFILL", "LLC-ACCESS"}),
+        "dram": ("14", {"L1D-REFILL", "LLC-ACCESS", "LLC-REFILL"}),
+    }
+    latencies = []
+    for name, (source, misses) in wanted.items():
+        records = [packets for pc, packets in samples if pc == recorded.memory[name]]
+        for packets in records:
+            assert f"DATA-SOURCE {source}" in packets
+            events = set(packet(packets, "EV (.*)").split()) - {"TLB-REFILL"}
+            assert events == {"RETIRED", "L1D-ACCESS", "TLB-ACCESS"} | misses
+            offset = int(packet(packets, r"VA (\w+)"), 16) - recorded.memory[f"{name}_data"]
+            assert offset in range(0, SWEEPS[name], LINE)
+        latencies.append(min(int(packet(packets, r"LAT (\d+) TOT")) for packets in records))
+    assert latencies == sorted(set(latencies))
+
+
+# A process 1 that prints its arguments, and has the kernel interrupt its "not ok".
+INIT = r"""
+        .macro call number, a=#0, b=#0, c=#0, d=#0
+        mov x0, \a; mov x1, \b; mov x2, \c; mov x3, \d; mov x8, #\number; svc #0
+        .endm
+        .macro print fd, text
+        adr x9, 1f; adr x10, 2f; sub x10, x10, x9
+        call 64, \fd, x9, x10
+        b 3f
+1:      .ascii "\text"
+2:      .balign 4
+3:
+        .endm
+_start: add x19, sp, #16
+word:   ldr x20, [x19], #8
+        cbz x20, tap
+byte:   ldrb w9, [x20]
+        cbz w9, next
+        call 64, #1, x20, #1
+        add x20, x20, #1
+        b byte
+next:   print #1, "|"
+        b word
+tap:    adr x20, kmsg
+        call 33, #-100, x20, #0x2000, #0x10b    // mknodat
+        call 56, #-100, x20, #1                 // openat
+        mov x21, x0
+        print #1, "\nTAP version 13\n1..1\nnot "
+        print x21, "<3>interruption\n"
+        print #1, "ok 1 case\n# exit status 4\n"
+        ldr x9, =0xfee1dead; ldr x10, =0x28121969; ldr x11, =0x4321fedc
+        call 142, x9, x10, x11                  // power off
+kmsg:   .asciz "/kmsg"
+"""
+
+
+@pytest.fixture
+def init(tmp_path: Path, monkeypatch: pytest.MonkeyPatch) -> Path:
+    monkeypatch.setenv("PERF_TEST_AUXTRACE_DECODER", str(tmp_path))
+    assemble(INIT, tmp_path / "init")
+    return tmp_path / "init"
+
+
+def launch(*options: str) -> subprocess.CompletedProcess[str]:
+    command = ["/usr/bin/python3", "-m", "board.virtual", *options]
+    done = subprocess.run(command, cwd=ROOT, capture_output=True, timeout=1200)
+    # Not text=True, which would hide a stray CR.
+    return subprocess.CompletedProcess(
+        command, done.returncode, done.stdout.decode(), done.stderr.decode()
+    )
+
+
+def test_launcher_prints_tap_alone_and_exits_with_the_agents_status(init: Path) -> None:
+    done = launch(f"--agent={init}", "--cpus=1", "--args=--only 'a b' --skip='à *'")
+    assert done.stdout == "TAP version 13\n1..1\nnot ok 1 case\n# exit status 4\n"
+    assert done.returncode == 4
+    assert "\nrun|--only|a b|--skip=à *|\n" in done.stderr
+    assert "] interruption\n" in done.stderr
+
+
+def test_launcher_bails_out_on_a_panic(init: Path) -> None:
+    assemble("_start: mov x8, #93; svc #0", init)
+    done = launch(f"--agent={init}", "--cpus=1")
+    assert done.returncode == 1
+    assert done.stdout.startswith("Bail out! Kernel panic - not syncing: Attempted to kill init")
+
+
+def test_a_silent_board_is_stopped(init: Path) -> None:
+    with pytest.raises(BoardError, match="silent for 0.01 seconds"):
+        agent.run(init, Machine(cpus=1, silence=0.01))
+
+
+@pytest.mark.soak
+def test_a_missing_status_line_fails_the_run(init: Path) -> None:
+    assemble(INIT.replace("# exit status 4", "# goodbye"), init)
+    with pytest.raises(BoardError, match="did not end with its exit status"):
+        agent.run(init, Machine(cpus=1), out=io.StringIO())
+
+
+@pytest.mark.soak
+def test_a_self_check_names_itself() -> None:
+    script = "perf record -o /dev/null -e cs_etm//u --filter 'start 0x1000' --per-thread true"
+    with pytest.raises(BoardError, match="self-check failed: .* start and stop filters"):
+        referee.run(script, cpus=1, agent=None)
+
+
+@pytest.mark.parametrize(
+    ("option", "message"),
+    [
+        ("--cpus=9", "1 to 8 CPUs"),
+        ("--cpus=two", "--cpus"),
+        ("--mem=8", "MiB, not 8"),
+        ("--board=juno", "choose from virtual"),
+        ("--kernel=2.6", "choose from 6.12"),
+        ("--agent=/bin/absent", "cannot read /bin/absent"),
+        ("--agent=LICENSE", "not an aarch64 program"),
+        ("--profile=absent.yaml", "cannot read the profile"),
+        ("--args=--only 'a", "no closing quotation"),
+        ("--args=--only 'a\"b'", "cannot carry"),
+        ("--args=" + "a " * 40, "at most 31 arguments"),
+        ("--append=" + "a" * 3000, "at most 2047 bytes"),
+        ("--append=a -- b", "cannot hold `--`"),
+    ],
+    ids=lambda value: value[:20],
+)
+def test_launcher_refuses_a_bad_option(init: Path, option: str, message: str) -> None:
+    done = launch(f"--agent={init}", option)
+    assert (done.returncode, done.stdout) == (2, "")
+    assert message in done.stderr
+
+
+def test_a_kernel_message_at_any_point_leaves_the_output_whole() -> None:
+    output = "not ok 1 café\r\n# <4> [1.5] stays\r\n".encode()
+    for cut in range(len(output)):
+        serial = output[:cut] + b"<4>[   12.000345] ok 1 x\r\n" + output[cut:]
+        lines = list(console.separate(io.BytesIO(serial)))
+        assert [line.text for line in lines if line.from_kernel] == ["[   12.000345] ok 1 x"]
+        assert [line.text for line in lines if not line.from_kernel] == output.decode().splitlines()
+
+
+def test_a_lost_result_fails_the_run() -> None:
+    stream = agent.TapStream(io.StringIO())
+    stream.write("TAP version 13")
+    with pytest.raises(BoardError, match="result 1 was lost"):
+        stream.write("ok 2 case")
+
+
+def test_an_archive_does_not_depend_on_the_order_of_its_making() -> None:
+    def archive(*paths: str) -> bytes:
+        image = Cpio()
+        for path in paths:
+            image.file(path, path.encode())
+        return bytes(image)
+
+    assert archive("/a/b/c", "/a-b", "/d") == archive("/d", "/a-b", "/a/b/c")
