@@ -3,6 +3,21 @@
 #pragma once
 
 #include "cases/verdict.h"
+#include "decode/program.h"
 #include "recordings/recordings.h"
 
+struct decode_evidence {
+	struct perfdata trace, stored;
+	struct program_sources programs; /* in memory, so that judging opens no file */
+};
+
+/* Checks and reads the recording's files in that folder. Free the evidence after an error too. */
+int decode_evidence_load(struct decode_evidence *evidence, const struct recording *recording,
+			 const char *folder, struct error *err);
+void decode_evidence_free(struct decode_evidence *evidence);
+
+void decode_judge(const struct recording *recording, const struct decode_evidence *evidence,
+		  struct verdict *verdict);
+
+/* Finds the recording, loads it and judges it. */
 void decode_case_run(const struct recording *recording, struct verdict *verdict);

@@ -17,6 +17,7 @@ struct auxtrace_body {
 /* The bytes of one AUXTRACE record. */
 struct chunk {
 	u64 ring;
+	int owner;
 	size_t position; /* of the record */
 	u64 offset;
 	const u8 *bytes;
@@ -62,6 +63,7 @@ static void chunks_read(const struct perfdata *data, struct chunks *chunks)
 		chunks->per_thread |= body.cpu < 0;
 		*vec_push(&chunks->list) = (struct chunk){
 			.ring = ring_key(body.cpu, body.tid),
+			.owner = body.tid,
 			.position = record.offset,
 			.offset = body.offset,
 			.bytes = record.payload,
@@ -84,8 +86,11 @@ static bool take_bytes(struct aux_block *block, const struct chunk *chunk, u64 r
 	} else if (block->announced <= chunk->size - into) {
 		block->size = block->announced;
 	}
-	block->bytes = block->size ? chunk->bytes + into : NULL;
-	return block->size;
+	if (!block->size)
+		return false;
+	block->bytes = chunk->bytes + into;
+	block->owner = chunk->owner;
+	return true;
 }
 
 /* The bytes mostly follow the record, but perf can copy them just ahead of it. */
@@ -128,7 +133,7 @@ static int add_block(const struct perfdata *data, const struct perf_record *reco
 	block.cpu = chunks->per_thread ? -1 : trailer.cpu;
 	block.tid = trailer.tid;
 	block.writer = trailer.cpu;
-	block.time = trailer.time;
+	block.owner = -1;
 	find_bytes(&block, chunks, record->offset);
 	*vec_push(&blocks->list) = block;
 	return 0;
@@ -200,4 +205,14 @@ void perfdata_add_auxtrace(struct perfdata *data, u32 ring, int cpu, int tid, u6
 	perfdata_add_record(data, RECORD_AUXTRACE, &body, sizeof(body));
 	buf_append(&data->records, bytes, size);
 	buf_append(&data->records, &(u64){ 0 }, body.size - size);
+}
+
+const char *aux_kind_name(enum aux_kind kind)
+{
+	static const char *const names[] = {
+		[AUX_NONE] = "none",  [AUX_INTEL_PT] = "intel_pt", [AUX_INTEL_BTS] = "intel_bts",
+		[AUX_ETM] = "cs_etm", [AUX_SPE] = "arm_spe",
+	};
+
+	return (size_t)kind < ARRAY_SIZE(names) ? names[kind] : "unknown";
 }

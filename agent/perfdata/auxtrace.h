@@ -19,13 +19,14 @@ enum aux_kind {
 
 /* Finds the AUXTRACE_INFO record and the words after its kind. Damage before it hides it. */
 enum aux_kind aux_info_find(const struct perfdata *data, struct cursor *words);
+const char *aux_kind_name(enum aux_kind kind);
 
 /* One AUX record, with as much of its data as the recording holds. */
 struct aux_block {
 	int cpu; /* whose ring held it; -1 for a per-thread ring */
 	int tid;
-	int writer; /* the CPU that wrote the record; -1 if it does not say */
-	u64 time;
+	int writer;	 /* the CPU that wrote the record; -1 if it does not say */
+	int owner;	 /* the thread that the ring was opened on; -1 for a whole CPU */
 	u64 flags;	 /* PERF_AUX_FLAG_* */
 	u64 offset;	 /* as the record gives it: with OVERWRITE, the end of the data */
 	u64 announced;	 /* the record's size */

@@ -2,8 +2,6 @@
 /* Builds a recording and walks its records. */
 #include "perfdata/perfdata.h"
 
-#include <sys/mman.h>
-
 #include "perfdata/cursor.h"
 
 void perfdata_free(struct perfdata *data)
@@ -16,8 +14,8 @@ void perfdata_free(struct perfdata *data)
 		free(build_id->path);
 	vec_free(&data->events);
 	vec_free(&data->build_ids);
-	if (data->mapping)
-		munmap(data->mapping, data->mapping_size);
+	if (data->file.bytes)
+		mapping_close(&data->file);
 	else
 		buf_free(&data->records);
 	*data = (struct perfdata){ 0 };
@@ -67,8 +65,8 @@ int perfdata_next(const struct perfdata *data, size_t *offset, struct perf_recor
 	cursor_copy(&in, &header, sizeof(header));
 	*record =
 		(struct perf_record){ .type = header.type, .misc = header.misc, .offset = *offset };
-	if (data->mapping)
-		record->offset += (size_t)(data->records.data - (const char *)data->mapping);
+	if (data->file.bytes)
+		record->offset += (size_t)(data->records.data - (const char *)data->file.bytes);
 	if (!in.overrun && header.size < sizeof(header))
 		return error_set(err, "the record at offset %zu has an impossible size of %u bytes",
 				 record->offset, header.size);

@@ -10,6 +10,7 @@
 
 #include "base/error.h"
 #include "base/vec.h"
+#include "perfdata/mapping.h"
 
 #define BUILD_ID_MAX 20
 
@@ -31,10 +32,15 @@ struct perf_event_desc {
 	char *name;   /* NULL if the recording has none */
 };
 
+/* Padded with zeros, since older recordings do not keep the size. A size of 0 means none. */
+struct build_id {
+	u8 bytes[BUILD_ID_MAX];
+	size_t size;
+};
+
 struct perf_build_id {
 	char *path;
-	u8 id[BUILD_ID_MAX];
-	size_t size;
+	struct build_id id;
 };
 
 struct perfdata {
@@ -42,8 +48,7 @@ struct perfdata {
 	VEC(struct perf_build_id) build_ids;
 	struct buf records;
 	/* Of a file only: records then points into the mapping, and cannot grow. */
-	void *mapping;
-	size_t mapping_size;
+	struct mapping file;
 };
 
 void perfdata_free(struct perfdata *data);

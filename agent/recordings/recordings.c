@@ -2,12 +2,11 @@
 /* The table of recordings, their folder and their checksums. */
 #include "recordings/recordings.h"
 
-#include <fcntl.h>
 #include <mbedtls/sha256.h>
 #include <stdio.h>
 #include <string.h>
-#include <sys/stat.h>
-#include <unistd.h>
+
+#include "perfdata/mapping.h"
 
 #define SHA256_SIZE 32
 
@@ -22,6 +21,7 @@ const struct recording recordings[] = {
 		.summary = "a real one-thread ETM recording decodes to perf's samples",
 		.itrace = "i10ib",
 		.address = ARM_DATA "coresight/sort_single_thread",
+		.artefacts_dropped = 1,
 		.sha256 = {
 			[RECORDING_TRACE] = "cb823144672227a5b67229b01abc41e69ea0eb0c887cee00ad909b9ee77b44af",
 			[RECORDING_SAMPLES] = "b9b4f2b1b715d1e11a83293d23898cd4210ec619e0a1a842f8a319d5b8924af7",
@@ -34,6 +34,8 @@ const struct recording recordings[] = {
 		.summary = "a real three-thread ETM recording decodes to perf's samples",
 		.itrace = "i100ib",
 		.address = ARM_DATA "coresight/sort_multi_thread",
+		.artefacts_dropped = 4,
+		.artefacts_zeroed = 1,
 		.sha256 = {
 			[RECORDING_TRACE] = "d0d3f44b14fd97e2e1ce567329540bd6225f4ad7d8f248140dcc31795560c898",
 			[RECORDING_SAMPLES] = "dd75925b11cf601e5a14424cca31d918d8b4198f2c91045a17188230b3487216",
@@ -78,36 +80,16 @@ char *recording_folder(const struct recording *recording, struct error *err)
 	return NULL;
 }
 
-static int hash_file(const char *path, u8 *digest, struct error *err)
-{
-	AUTO_CLOSE int fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
-	CLEANUP(mbedtls_sha256_free) mbedtls_sha256_context hash;
-	u8 chunk[16 * KIB];
-	struct stat status;
-	ssize_t got;
-
-	mbedtls_sha256_init(&hash);
-	if (fd < 0 || fstat(fd, &status))
-		return error_set(err, "%s: %m", path);
-	if (!S_ISREG(status.st_mode))
-		return error_set(err, "%s: not a regular file", path);
-	mbedtls_sha256_starts(&hash, false);
-	while ((got = read(fd, chunk, sizeof(chunk))) > 0)
-		mbedtls_sha256_update(&hash, chunk, (size_t)got);
-	if (got < 0)
-		return error_set(err, "%s: %m", path);
-	mbedtls_sha256_finish(&hash, digest);
-	return 0;
-}
-
 int recording_verify(const struct recording *recording, enum recording_part part, const char *path,
 		     struct error *err)
 {
+	CLEANUP(mapping_close) struct mapping file = { 0 };
 	char found[2 * SHA256_SIZE + 1];
 	u8 digest[SHA256_SIZE];
 
-	if (hash_file(path, digest, err))
-		return -1;
+	if (mapping_open(&file, path, err))
+		return error_context(err, "%s", path);
+	mbedtls_sha256(file.bytes, file.size, digest, false);
 	for (size_t i = 0; i < SHA256_SIZE; i++)
 		sprintf(found + 2 * i, "%02x", digest[i]);
 	if (strcmp(found, recording->sha256[part]) != 0)

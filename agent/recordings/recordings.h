@@ -17,6 +17,11 @@ struct recording {
 	const char *summary;
 	const char *itrace;  /* the --itrace option that the stored samples were made with */
 	const char *address; /* of the folder that its files are downloaded from */
+	/*
+	 * The perf that made the stored samples closed each tracer's last range with
+	 * a branch to 0xdeadbeefdeadbeef. Later ones leave it out or make its target 0.
+	 */
+	unsigned int artefacts_dropped, artefacts_zeroed;
 	const char *sha256[RECORDING_PARTS];
 };
 

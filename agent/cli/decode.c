@@ -1,0 +1,160 @@
+// SPDX-License-Identifier: MIT
+/* sightline decode: prints the samples of a perf.data file, or counts what it holds. */
+#include <getopt.h>
+#include <sys/stat.h>
+
+#include "cli/cli.h"
+#include "decode/printer.h"
+#include "decode/summary.h"
+#include "perfdata/file.h"
+
+struct options {
+	const char *path, *buildid_dir, *symfs;
+	struct itrace itrace;
+	bool summary;
+};
+
+static int check_folder(const char *command, const char *option, const char *path)
+{
+	struct stat status;
+
+	if (path && stat(path, &status))
+		return usage_error(command, "%s %s: %m", option, path);
+	if (path && !S_ISDIR(status.st_mode))
+		return usage_error(command, "%s %s: not a folder", option, path);
+	return 0;
+}
+
+static int parse_options(int argc, char **argv, struct options *options)
+{
+	static const struct option known[] = {
+		{ "itrace", required_argument, NULL, 'i' },
+		{ "buildid-dir", required_argument, NULL, 'b' },
+		{ "symfs", required_argument, NULL, 'f' },
+		{ "summary", no_argument, NULL, 's' },
+		{ 0 },
+	};
+	const char *itrace = NULL;
+	struct error err;
+	int option;
+
+	while ((option = getopt_long(argc, argv, ":", known, NULL)) != -1) {
+		if (option == 'i')
+			itrace = optarg;
+		else if (option == 'b')
+			options->buildid_dir = optarg;
+		else if (option == 'f')
+			options->symfs = optarg;
+		else if (option == 's')
+			options->summary = true;
+		else
+			return option_error(argv, option);
+	}
+	if (argc - optind != 1)
+		return usage_error(argv[0], "decode takes one perf.data file");
+	options->path = argv[optind];
+	if (itrace_parse(itrace, &options->itrace, &err))
+		return usage_error(argv[0], "%s", err.cause);
+	if (check_folder(argv[0], "--buildid-dir", options->buildid_dir))
+		return EXIT_USAGE;
+	return check_folder(argv[0], "--symfs", options->symfs);
+}
+
+/* Where perf would look. */
+static char *default_cache(const struct options *options)
+{
+	const char *above = options->symfs ? options->symfs : getenv("HOME");
+
+	return above ? xasprintf("%s/.debug", above) : NULL;
+}
+
+static int print_summary(struct script *script, struct error *err)
+{
+	CLEANUP(buf_free) struct buf lines = { 0 };
+	int failed = summary_write(script, &lines, err);
+
+	fputs(buf_text(&lines), stdout);
+	return failed;
+}
+
+static int print_samples(struct script *script, const struct itrace *itrace, struct error *err)
+{
+	struct printer printer = { .out = stdout, .machine = &script->machine };
+	int failed;
+
+	if (script->aux_kind == AUX_SPE) {
+		error_write(err, "printing the samples of SPE trace is not supported");
+		return error_fix(
+			err, "count its records with --summary, or list them with `perf script`");
+	}
+	failed = script_run(script, itrace, &(struct script_sink){ printer_sample, &printer }, err);
+	printer_finish(&printer);
+	return failed;
+}
+
+static void print_warnings(const struct script *script)
+{
+	CLEANUP(buf_free) struct buf lines = { 0 };
+
+	script_warnings(script, &lines);
+	for (char *rest = lines.data, *line; (line = strsep(&rest, "\n")) && line[0];)
+		fprintf(stderr, "sightline: warning: %s\n", line);
+}
+
+static int decode(const struct perfdata *data, const struct options *options, struct error *err)
+{
+	AUTO_FREE char *cache = default_cache(options);
+	const struct program_sources sources = {
+		.buildid_dir = options->buildid_dir ? options->buildid_dir : cache,
+		.root = options->symfs ? options->symfs : "",
+	};
+	CLEANUP(script_free) struct script script;
+	int failed;
+
+	script_init(&script, data, &sources);
+	failed = options->summary ? print_summary(&script, err) :
+				    print_samples(&script, &options->itrace, err);
+	fflush(stdout);
+	print_warnings(&script);
+	return failed;
+}
+
+static int bad_input(const char *path, struct error *err)
+{
+	error_write_context(err, "%s", path);
+	error_print(err);
+	return EXIT_USAGE;
+}
+
+static int decode_main(int argc, char **argv)
+{
+	CLEANUP(perfdata_free) struct perfdata data = { 0 };
+	struct options options = { 0 };
+	struct error file_error, err;
+	int status = parse_options(argc, argv, &options), opened;
+
+	if (status)
+		return status;
+	opened = perfdata_open(&data, options.path, &file_error);
+	if (opened >= 0 && decode(&data, &options, &err))
+		status = bad_input(options.path, &err);
+	if (opened)
+		status = bad_input(options.path, &file_error);
+	return status;
+}
+
+const struct command decode_command = {
+	.name = "decode",
+	.summary = "print the samples in a perf.data file and its trace",
+	.help = "usage: sightline decode FILE [--itrace=SPEC] [--buildid-dir DIR] [--symfs DIR] [--summary]\n"
+		"\n"
+		"Prints what `perf script -F cpu,pid,tid,ip,dso,addr,comm,event` prints.\n"
+		"\n"
+		"  --itrace=SPEC      samples to make from ETM trace: b for branches (the default),\n"
+		"                     i100i for every 100th instruction, Z to ignore timestamps\n"
+		"  --buildid-dir DIR  perf's cache of programs, or an unpacked `perf archive`\n"
+		"                     (default: ~/.debug)\n"
+		"  --symfs DIR        look for programs below DIR, not below /\n"
+		"  --summary          print counts as `key: value` lines instead\n",
+	.main = decode_main,
+};

@@ -1,0 +1,72 @@
+// SPDX-License-Identifier: MIT
+/* Finds the build ID in an ELF file's notes. */
+#include "decode/elf.h"
+
+#include <elf.h>
+
+#include "perfdata/cursor.h"
+
+#define NOTE_ALIGN ((u64)4)
+
+static void read_notes(struct cursor in, struct build_id *id)
+{
+	while (in.left) {
+		Elf64_Nhdr note; /* the same in both classes */
+		const u8 *name, *value;
+
+		cursor_copy(&in, &note, sizeof(note));
+		name = cursor_skip(&in, ROUND_UP(note.n_namesz, NOTE_ALIGN));
+		value = cursor_skip(&in, ROUND_UP(note.n_descsz, NOTE_ALIGN));
+		if (name && value && note.n_type == NT_GNU_BUILD_ID &&
+		    note.n_namesz == sizeof(ELF_NOTE_GNU) &&
+		    !memcmp(name, ELF_NOTE_GNU, sizeof(ELF_NOTE_GNU))) {
+			id->size = MIN(note.n_descsz, BUILD_ID_MAX);
+			memcpy(id->bytes, value, id->size);
+			return;
+		}
+	}
+}
+
+/* The contents of the segment whose header is at the cursor, if it holds notes. */
+static struct cursor notes_of(struct cursor file, struct cursor entry, bool wide)
+{
+	Elf64_Phdr segment;
+	Elf32_Phdr narrow;
+
+	if (wide) {
+		cursor_copy(&entry, &segment, sizeof(segment));
+	} else {
+		cursor_copy(&entry, &narrow, sizeof(narrow));
+		segment = (Elf64_Phdr){ .p_type = narrow.p_type,
+					.p_offset = narrow.p_offset,
+					.p_filesz = narrow.p_filesz };
+	}
+	return cursor_slice(file, segment.p_offset,
+			    segment.p_type == PT_NOTE ? segment.p_filesz : 0);
+}
+
+bool elf_identify(const u8 *bytes, size_t size, struct elf_identity *identity)
+{
+	struct cursor file = cursor_of(bytes, size), in = file;
+	union {
+		Elf64_Ehdr wide;
+		Elf32_Ehdr narrow;
+	} header;
+	u64 table, count, step;
+	bool wide;
+
+	*identity = (struct elf_identity){ 0 };
+	cursor_copy(&in, &header, sizeof(header));
+	if (memcmp(header.wide.e_ident, ELFMAG, SELFMAG) != 0 ||
+	    header.wide.e_ident[EI_DATA] != ELFDATA2LSB)
+		return false;
+	wide = header.wide.e_ident[EI_CLASS] == ELFCLASS64;
+	table = wide ? header.wide.e_phoff : header.narrow.e_phoff;
+	count = wide ? header.wide.e_phnum : header.narrow.e_phnum;
+	step = wide ? header.wide.e_phentsize : header.narrow.e_phentsize;
+	identity->arm = header.wide.e_machine == EM_AARCH64 || header.wide.e_machine == EM_ARM;
+	for (u64 i = 0; i < count && !identity->build_id.size; i++)
+		read_notes(notes_of(file, cursor_slice(file, table + i * step, step), wide),
+			   &identity->build_id);
+	return true;
+}

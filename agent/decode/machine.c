@@ -1,0 +1,286 @@
+// SPDX-License-Identifier: MIT
+/* Follows the COMM, FORK and MMAP records. */
+#include "decode/machine.h"
+
+#include <ctype.h>
+#include <search.h>
+
+#include "perfdata/cursor.h"
+
+#define IDLE_TID 0
+#define KERNEL_NAME "[kernel.kallsyms]"
+
+static void *keep(struct machine *machine, void *memory)
+{
+	*vec_push(&machine->allocations) = memory;
+	return memory;
+}
+
+const char *machine_text(struct machine *machine, const char *text)
+{
+	char *copy = keep(machine, xstrdup(text));
+
+	for (char *at = copy; *at; at++)
+		if (iscntrl((unsigned char)*at))
+			*at = '?';
+	return copy;
+}
+
+static int thread_compare(const void *left, const void *right)
+{
+	const struct thread *a = left, *b = right;
+
+	return (a->tid > b->tid) - (a->tid < b->tid);
+}
+
+static int program_compare(const void *left, const void *right)
+{
+	const struct program *a = left, *b = right;
+	int order = strcmp(a->path, b->path);
+
+	return order ? order : memcmp(a->build_id.bytes, b->build_id.bytes, BUILD_ID_MAX);
+}
+
+/* Takes the place of an equal item. */
+static void tree_put(void **tree, void *item, int (*compare)(const void *, const void *))
+{
+	void **node = tsearch(item, tree, compare);
+
+	if (!node)
+		abort();
+	*node = item;
+}
+
+static struct thread *find_thread(const struct machine *machine, int tid)
+{
+	struct thread **node =
+		tfind(&(struct thread){ .tid = tid }, &machine->threads_by_tid, thread_compare);
+
+	return node ? *node : NULL;
+}
+
+/* A thread starts in an address space of its own. */
+static struct thread *add_thread(struct machine *machine, int pid, int tid)
+{
+	struct thread *thread = keep(machine, xcalloc(1, sizeof(*thread)));
+
+	thread->pid = pid;
+	thread->tid = tid;
+	thread->comm = keep(machine, xasprintf(":%d", tid));
+	thread->maps = keep(machine, xcalloc(1, sizeof(*thread->maps)));
+	*vec_push(&machine->spaces) = thread->maps;
+	tree_put(&machine->threads_by_tid, thread, thread_compare);
+	return thread;
+}
+
+static void join_process(struct machine *machine, struct thread *thread, int pid)
+{
+	struct thread *leader;
+
+	thread->pid = pid;
+	if (pid == -1 || pid == thread->tid)
+		return;
+	leader = find_thread(machine, pid);
+	thread->maps = (leader ? leader : add_thread(machine, pid, pid))->maps;
+}
+
+struct thread *machine_thread(struct machine *machine, int pid, int tid)
+{
+	struct thread *thread = find_thread(machine, tid);
+
+	if (!thread)
+		thread = add_thread(machine, -1, tid);
+	if (thread->pid == -1)
+		join_process(machine, thread, pid);
+	return thread;
+}
+
+const struct thread *machine_thread_or_idle(const struct machine *machine, int tid)
+{
+	const struct thread *thread = find_thread(machine, tid);
+
+	return thread ? thread : find_thread(machine, IDLE_TID);
+}
+
+static void apply_comm(struct machine *machine, struct cursor *in)
+{
+	int pid = cursor_int(in), tid = cursor_int(in);
+	struct thread *thread = machine_thread(machine, pid, tid);
+
+	thread->comm = machine_text(machine, cursor_text(in, in->left));
+	thread->named = true;
+}
+
+static void apply_fork(struct machine *machine, struct cursor *in, u16 misc)
+{
+	int pid = cursor_int(in), parent_pid = cursor_int(in);
+	int tid = cursor_int(in), parent_tid = cursor_int(in);
+	const struct thread *parent = machine_thread(machine, parent_pid, parent_tid);
+	struct thread *child = add_thread(machine, pid, tid);
+
+	join_process(machine, child, pid);
+	if (parent->named) {
+		child->comm = parent->comm;
+		child->named = true;
+	}
+	/* perf flags the forks that it makes up for processes that were already running. */
+	if (child->maps != parent->maps && !(misc & PERF_RECORD_MISC_FORK_EXEC))
+		vec_for_each(map, &parent->maps->list)
+			maps_insert(child->maps, map);
+}
+
+static struct program *find_program(struct machine *machine, const struct program *key)
+{
+	struct program **node = tfind(key, &machine->programs_by_path, program_compare);
+
+	return node ? *node : NULL;
+}
+
+static struct program *add_program(struct machine *machine, const struct program *key)
+{
+	struct program *program = keep(machine, xcalloc(1, sizeof(*program)));
+
+	*program = *key;
+	program->name = machine_text(machine, key->path);
+	program->name_len = strlen(program->name);
+	*vec_push(&machine->programs) = program;
+	tree_put(&machine->programs_by_path, program, program_compare);
+	return program;
+}
+
+static struct build_id listed_build_id(const struct perfdata *data, const char *path)
+{
+	for (size_t i = 0; i < data->build_ids.len; i++)
+		if (!strcmp(data->build_ids.items[i].path, path))
+			return data->build_ids.items[i].id;
+	return (struct build_id){ 0 };
+}
+
+/* What MMAP2 adds: a build ID or the file's device and inode, then protection and flags. */
+static struct build_id read_mmap2_fields(struct cursor *in, u16 misc)
+{
+	struct build_id id = { 0 };
+	u8 size = (u8)cursor_u32(in);
+	const u8 *bytes = cursor_skip(in, BUILD_ID_MAX);
+
+	cursor_array(in, 2, sizeof(u32));
+	if (bytes && (misc & PERF_RECORD_MISC_MMAP_BUILD_ID)) {
+		id.size = MIN(size, BUILD_ID_MAX);
+		memcpy(id.bytes, bytes, id.size);
+	}
+	return id;
+}
+
+static void apply_mmap(struct machine *machine, struct cursor *in, const struct perf_record *record)
+{
+	u16 mode = record->misc & PERF_RECORD_MISC_CPUMODE_MASK;
+	struct program key = { .kernel = mode == PERF_RECORD_MISC_KERNEL };
+	int pid = cursor_int(in), tid = cursor_int(in);
+	struct map map = { .start = cursor_u64(in) };
+
+	if (__builtin_add_overflow(map.start, cursor_u64(in), &map.end))
+		map.end = UINT64_MAX;
+	map.offset = cursor_u64(in);
+	if (record->type == PERF_RECORD_MMAP2)
+		key.build_id = read_mmap2_fields(in, record->misc);
+	key.path = cursor_text(in, in->left);
+	/* The kernel's own name ends in that of the symbol at which its map starts. */
+	if (key.kernel && !strncmp(key.path, KERNEL_NAME, strlen(KERNEL_NAME)))
+		key.path = KERNEL_NAME;
+	if (!key.build_id.size)
+		key.build_id = listed_build_id(machine->data, key.path);
+	map.program = find_program(machine, &key);
+	if (!map.program)
+		map.program = add_program(machine, &key);
+	maps_insert(key.kernel ? &machine->kernel : machine_thread(machine, pid, tid)->maps, &map);
+}
+
+/* A thread that was running before the recording began may be named by nothing else. */
+static void apply_thread_ids(struct machine *machine, struct cursor *in)
+{
+	int pid = cursor_int(in), tid = cursor_int(in);
+
+	machine_thread(machine, pid, tid);
+}
+
+int machine_apply(struct machine *machine, const struct perf_record *record, struct error *err)
+{
+	struct cursor in = cursor_of(record->body, record->size);
+
+	switch (record->type) {
+	case PERF_RECORD_COMM:
+		apply_comm(machine, &in);
+		break;
+	case PERF_RECORD_FORK:
+		apply_fork(machine, &in, record->misc);
+		break;
+	case PERF_RECORD_MMAP:
+	case PERF_RECORD_MMAP2:
+		apply_mmap(machine, &in, record);
+		break;
+	case PERF_RECORD_ITRACE_START:
+	case PERF_RECORD_SWITCH_CPU_WIDE:
+		apply_thread_ids(machine, &in);
+		break;
+	default:
+		break;
+	}
+	return in.overrun ? perf_record_short(record, err) : 0;
+}
+
+const struct map *machine_map(const struct machine *machine, const struct thread *thread,
+			      u64 address)
+{
+	const struct map *map = maps_find(thread->maps, address);
+
+	return map ? map : maps_find(&machine->kernel, address);
+}
+
+const u8 *machine_code(const struct machine *machine, const struct thread *thread, u64 address,
+		       size_t *size)
+{
+	const struct map *map = machine_map(machine, thread, address);
+	u64 offset;
+
+	if (!map)
+		return NULL;
+	program_load(map->program, machine->sources);
+	offset = address - map->start + map->offset;
+	if (offset >= map->program->code_size)
+		return NULL;
+	*size = MIN(map->program->code_size - offset, map->end - address);
+	return map->program->code + offset;
+}
+
+void machine_init(struct machine *machine, const struct perfdata *data,
+		  const struct program_sources *sources)
+{
+	struct thread *idle;
+
+	*machine = (struct machine){ .data = data, .sources = sources };
+	idle = add_thread(machine, IDLE_TID, IDLE_TID);
+	idle->comm = "swapper";
+	idle->named = true;
+}
+
+/* The trees' items are among the machine's allocations. */
+static void leave_item(void *item)
+{
+	(void)item;
+}
+
+void machine_free(struct machine *machine)
+{
+	tdestroy(machine->threads_by_tid, leave_item);
+	tdestroy(machine->programs_by_path, leave_item);
+	vec_for_each(program, &machine->programs)
+		program_unload(*program);
+	vec_for_each(maps, &machine->spaces)
+		vec_free(&(*maps)->list);
+	vec_for_each(memory, &machine->allocations)
+		free(*memory);
+	vec_free(&machine->kernel.list);
+	vec_free(&machine->programs);
+	vec_free(&machine->spaces);
+	vec_free(&machine->allocations);
+}

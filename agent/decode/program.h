@@ -1,0 +1,41 @@
+/* SPDX-License-Identifier: MIT */
+/* The programs and libraries that a recording names, and where their code is found. */
+#pragma once
+
+#include "perfdata/perfdata.h"
+
+struct program {
+	const char *path;
+	const char *name; /* the path, fit to print */
+	size_t name_len;
+	struct build_id build_id; /* as the recording has it */
+	bool kernel;
+
+	bool sought;
+	const u8 *code; /* the whole file; NULL if it is missing */
+	size_t code_size;
+	char *problem; /* why it is missing */
+	struct mapping file;
+};
+
+/* An ELF file in memory. */
+struct program_image {
+	struct build_id build_id;
+	u8 *bytes;
+	size_t size;
+};
+
+struct program_sources {
+	VEC(struct program_image) images;
+	const char *buildid_dir; /* perf's cache; NULL for none */
+	const char *root;	 /* goes before each path; NULL to open none */
+};
+
+/* Frees the images. */
+void program_sources_free(struct program_sources *sources);
+
+/* Sets either code or problem, once. A file with another build ID is never used. */
+void program_load(struct program *program, const struct program_sources *sources);
+void program_unload(struct program *program);
+
+bool build_id_equal(const struct build_id *a, const struct build_id *b);

@@ -1,0 +1,32 @@
+/* SPDX-License-Identifier: MIT */
+/* Everything in a recording, as a stream of samples. */
+#pragma once
+
+#include "decode/synth.h"
+
+struct script {
+	const struct perfdata *data;
+	struct machine machine;
+	enum aux_kind aux_kind;
+	struct aux_blocks blocks;
+	struct trace trace;	     /* if aux_kind is AUX_ETM */
+	struct script_event *events; /* one for each of the recording's */
+	struct synth_events synthetic;
+};
+
+/* data and sources must outlive the script, which must not move. It can be run once. */
+void script_init(struct script *script, const struct perfdata *data,
+		 const struct program_sources *sources);
+void script_free(struct script *script);
+
+/*
+ * Yields the stored samples in order of time, then those made from ETM trace,
+ * for which threads and maps stand as they do at the end of the recording. With
+ * no itrace, script->trace is left open and unread. Of a damaged recording,
+ * yields what comes before the damage and then fails.
+ */
+int script_run(struct script *script, const struct itrace *itrace, const struct script_sink *sink,
+	       struct error *err);
+
+/* Appends a line for each thing that kept trace from being decoded: programs, bytes, errors. */
+void script_warnings(const struct script *script, struct buf *lines);

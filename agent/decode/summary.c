@@ -1,0 +1,174 @@
+// SPDX-License-Identifier: MIT
+/* Counts a recording's samples, trace and threads. */
+#include "decode/summary.h"
+
+#include "decode/spe.h"
+
+struct tid_set {
+	VEC(int) list; /* ascending */
+	int latest;
+};
+
+struct summary {
+	u64 samples, ranges, instructions, unreadable, overflows, records, bad_records;
+	struct tid_set sampled, traced;
+};
+
+static void tid_add(struct tid_set *set, int tid)
+{
+	size_t at = 0;
+
+	if (tid < 0 || (set->list.len && tid == set->latest))
+		return;
+	set->latest = tid;
+	for (size_t end = set->list.len; at < end;) {
+		size_t middle = at + (end - at) / 2;
+
+		if (set->list.items[middle] == tid)
+			return;
+		if (set->list.items[middle] < tid)
+			at = middle + 1;
+		else
+			end = middle;
+	}
+	vec_push(&set->list);
+	memmove(set->list.items + at + 1, set->list.items + at,
+		(set->list.len - 1 - at) * sizeof(tid));
+	set->list.items[at] = tid;
+}
+
+static void count_sample(void *arg, const struct script_sample *sample)
+{
+	struct summary *summary = arg;
+
+	summary->samples++;
+	tid_add(&summary->sampled, sample->tid);
+}
+
+static void count_packet(struct summary *summary, const struct trace_packet *packet)
+{
+	if (packet->kind == ETM_RANGE) {
+		summary->ranges++;
+		summary->instructions += packet->instructions;
+	}
+	summary->unreadable += packet->kind == ETM_UNREADABLE;
+	summary->overflows += packet->kind == ETM_OVERFLOW;
+	if (packet->tid != -1)
+		tid_add(&summary->traced, packet->tid);
+	else if (packet->kind == ETM_RANGE || packet->kind == ETM_UNREADABLE)
+		tid_add(&summary->traced, packet->thread->tid);
+}
+
+static int count_etm(struct summary *summary, struct trace *trace, struct error *err)
+{
+	vec_for_each(ring, &trace->rings) {
+		while (trace_ring_refill(ring)) {
+			const struct trace_packet *packet;
+			int more;
+
+			while ((more = trace_ring_next(ring, &packet, err)) > 0)
+				count_packet(summary, packet);
+			if (more)
+				return -1;
+		}
+	}
+	return 0;
+}
+
+/* SPE has no sync marker, so nothing after a bad packet can be trusted. */
+static void count_spe_bytes(struct summary *summary, const u8 *bytes, size_t size, int tid)
+{
+	struct spe_record record;
+	struct error ignored;
+	size_t at = 0;
+	int more;
+
+	while ((more = spe_next(bytes, size, &at, &record, &ignored)) > 0) {
+		summary->records++;
+		tid_add(&summary->traced, record.has & SPE_HAS_CONTEXT ? (int)record.context : tid);
+	}
+	summary->bad_records += more < 0;
+}
+
+static void count_spe(struct summary *summary, struct script *script)
+{
+	struct perf_record record;
+	struct error ignored;
+
+	vec_for_each(block, &script->blocks.list)
+		count_spe_bytes(summary, block->bytes, block->size, block->tid);
+	if (script->blocks.list.len)
+		return;
+	/* perf needs no AUX records to read SPE, so other tools leave them out. */
+	for (size_t at = 0; perfdata_next(script->data, &at, &record, &ignored) > 0;)
+		if (record.type == RECORD_AUXTRACE)
+			count_spe_bytes(summary, record.payload, record.payload_size, -1);
+}
+
+static u64 count_lost(const struct script *script)
+{
+	const struct perfdata *data = script->data;
+	struct perf_record record;
+	struct error ignored;
+	u64 samples = 0;
+
+	for (size_t at = 0; perfdata_next(data, &at, &record, &ignored) > 0;) {
+		struct cursor in = cursor_of(record.body, record.size);
+
+		if (record.type == PERF_RECORD_LOST_SAMPLES)
+			samples += cursor_u64(&in);
+	}
+	/* Where the kernel keeps a count, perf restates the LOST records' total as LOST_SAMPLES. */
+	if (data->events.len && (data->events.items[0].attr.read_format & PERF_FORMAT_LOST))
+		return MAX(samples, script->blocks.lost);
+	return samples + script->blocks.lost;
+}
+
+static void write_number(struct buf *lines, const char *key, u64 value)
+{
+	buf_printf(lines, "%s: %" PRIu64 "\n", key, value);
+}
+
+static void write_lines(struct summary *summary, struct script *script, struct buf *lines)
+{
+	struct tid_set *tids = summary->traced.list.len ? &summary->traced : &summary->sampled;
+	u64 aux_bytes = 0, truncated = 0;
+
+	vec_for_each(block, &script->blocks.list) {
+		aux_bytes += block->announced;
+		truncated += !!(block->flags & PERF_AUX_FLAG_TRUNCATED);
+	}
+	write_number(lines, "samples", summary->samples);
+	buf_printf(lines, "trace: %s\n", aux_kind_name(script->aux_kind));
+	write_number(lines, "aux_records", script->blocks.list.len);
+	write_number(lines, "aux_bytes", aux_bytes);
+	write_number(lines, "truncated", truncated);
+	write_number(lines, "lost", count_lost(script));
+	buf_printf(lines, "tids:");
+	vec_for_each(tid, &tids->list)
+		buf_printf(lines, " %d", *tid);
+	buf_printf(lines, "\n");
+	if (script->aux_kind == AUX_ETM) {
+		write_number(lines, "ranges", summary->ranges);
+		write_number(lines, "instructions", summary->instructions);
+		write_number(lines, "unreadable", summary->unreadable);
+		write_number(lines, "overflows", summary->overflows);
+	} else if (script->aux_kind == AUX_SPE) {
+		write_number(lines, "records", summary->records);
+		write_number(lines, "bad_records", summary->bad_records);
+	}
+}
+
+int summary_write(struct script *script, struct buf *lines, struct error *err)
+{
+	struct summary summary = { 0 };
+	int failed = script_run(script, NULL, &(struct script_sink){ count_sample, &summary }, err);
+
+	failed |= count_etm(&summary, &script->trace, err);
+	if (script->aux_kind == AUX_SPE)
+		count_spe(&summary, script);
+	write_lines(&summary, script, lines);
+	vec_free(&summary.sampled.list);
+	vec_free(&summary.traced.list);
+	return failed;
+}

@@ -1,0 +1,9 @@
+/* SPDX-License-Identifier: MIT */
+/* The .tar.bz2 that perf archive writes, read without unpacking it. */
+#pragma once
+
+#include "decode/program.h"
+
+/* Adds to sources->images the ELF files whose build IDs the recording lists. */
+int archive_read(const char *path, const struct perfdata *data, struct program_sources *sources,
+		 struct error *err);
