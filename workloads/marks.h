@@ -1,0 +1,58 @@
+/* SPDX-License-Identifier: MIT */
+/*
+ * What the assembly routines and their judges agree on: labelled addresses, and
+ * the layout of the memory that the routines use. Stored evidence is judged by
+ * these, so a routine never changes; a different path is a new routine.
+ */
+#pragma once
+
+/* clang-format off */
+#define FOR_EACH_MARK(X) \
+	X(traced_start) X(traced_end) \
+	X(marker) \
+	X(pure_loop) \
+	X(copy_old) X(copy_new) \
+	X(touch) X(touch_load_cell) X(touch_load_field) X(touch_store_cell) X(touch_store_field) \
+	X(touch_end) \
+	X(unwind_bare) X(unwind_framed) X(unwind_entry_return) \
+	X(unwind_main) X(unwind_main_return) \
+	X(unwind_parent) X(unwind_parent_return) X(unwind_end) \
+	X(bare_leaf) X(bare_leaf_end) \
+	X(framed_leaf) X(framed_leaf_live) X(framed_leaf_dead) X(framed_leaf_end)
+/* clang-format on */
+
+#define MARKER_BITS 16
+
+/* struct control */
+#define CONTROL_STOP 0
+#define CONTROL_ROUNDS 8
+
+/*
+ * The arena: a table of cells to load from, one to store to, and a single
+ * struct. The copy loops copy the start of the first table to the second.
+ */
+#define CELL_SHIFT 6
+#define CELL_COUNT_BITS 12
+#define TABLE_SIZE (1 << (CELL_SHIFT + CELL_COUNT_BITS))
+#define ARENA_SOURCE 0
+#define ARENA_TARGET TABLE_SIZE
+#define ARENA_STRUCT (2 * TABLE_SIZE)
+#define ARENA_SIZE (ARENA_STRUCT + (1 << CELL_SHIFT))
+#define CELL_LOADED 8
+#define CELL_STORED 40
+#define FIELD_LOADED 0
+#define FIELD_STORED 56
+#define COPY_BYTES 1024
+#define COPY_INSTRUCTIONS 15
+
+/* An odd multiplier that scatters consecutive numbers. */
+#define SCATTER 0x9e3779b1
+
+#ifndef __ASSEMBLER__
+enum mark {
+#define X(name) MARK_##name,
+	FOR_EACH_MARK(X)
+#undef X
+	MARK_COUNT
+};
+#endif

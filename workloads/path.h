@@ -1,0 +1,39 @@
+/* SPDX-License-Identifier: MIT */
+/*
+ * The instructions that a deed executes, worked out from its routine's
+ * arithmetic alone. No decoder is involved, and memory is flat in the count.
+ */
+#pragma once
+
+#include "workloads/statement.h"
+
+#define INSTRUCTION_SIZE 4
+#define TURN_SPANS 24
+
+/* Straight-line code, as byte offsets from MARK_traced_start. */
+struct span {
+	u32 start, end;
+};
+
+/* A position in the path of one thread on one CPU. It may be copied. */
+struct path {
+	const struct statement *said;
+	int tid, cpu;
+	size_t deed;
+	u64 turn;
+	unsigned int next, len;
+	struct span spans[TURN_SPANS];
+};
+
+#define ANY_TID (-1)
+
+/* The path through all the deeds with that TID and CPU, in order. */
+struct path path_begin(const struct statement *said, int tid, int cpu);
+
+/* What comes next, which the caller may shorten from its start. NULL at the end. */
+struct span *path_peek(struct path *path);
+
+/* Steps over up to that many instructions. Returns how many there were. */
+u64 path_skip(struct path *path, u64 instructions);
+
+u64 path_length(const struct statement *said, int tid, int cpu);

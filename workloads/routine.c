@@ -1,0 +1,122 @@
+// SPDX-License-Identifier: MIT
+/* Finds and calls the assembly routines. */
+#include "workloads/routine.h"
+
+#include <assert.h>
+#include <errno.h>
+#include <limits.h>
+#include <pthread.h>
+#include <sched.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+#define THREAD_STACK (64 * KIB)
+
+static_assert(offsetof(struct control, stop) == CONTROL_STOP, "the routines read it there");
+static_assert(offsetof(struct control, rounds) == CONTROL_ROUNDS, "the routines write it there");
+
+typedef void routine_fn(unsigned long count, unsigned long value, void *arena,
+			struct control *control);
+
+/* Weak, since each architecture has only some. */
+#define X(name) extern const u8 sl_##name[] __attribute__((weak));
+FOR_EACH_MARK(X)
+#undef X
+
+static const struct {
+	const char *name;
+	const u8 *address;
+} mark_table[MARK_COUNT] = {
+#define X(name) { #name, sl_##name },
+	FOR_EACH_MARK(X)
+#undef X
+};
+
+const struct routine_info routines[ROUTINE_COUNT] = {
+	[ROUTINE_MARKER] = { "marker", "16 branches that spell the thread's number",
+			     .entry = MARK_marker },
+	[ROUTINE_PURE_LOOP] = { "pure_loop", "a loop of 4 or 5 instructions",
+				.entry = MARK_pure_loop },
+	[ROUTINE_COPY_OLD] = { "copy", "copies 1 KiB each turn", .entry = MARK_copy_old },
+	[ROUTINE_COPY_NEW] = { "copy_twin", "the same, at other addresses",
+			       .entry = MARK_copy_new },
+	[ROUTINE_TOUCH] = { "touch", "irregular loads and stores", .entry = MARK_touch },
+	[ROUTINE_BARE_LEAF] = { "bare_leaf", "spins in a leaf with no frame record",
+				MARK_unwind_bare, true },
+	[ROUTINE_FRAMED_LEAF] = { "framed_leaf", "spins in a leaf with a frame record",
+				  MARK_unwind_framed, true },
+};
+
+bool routine_exists(enum routine routine)
+{
+	return mark_table[routines[routine].entry].address;
+}
+
+void marks_read(u64 marks[MARK_COUNT])
+{
+	for (size_t i = 0; i < MARK_COUNT; i++)
+		marks[i] = (uintptr_t)mark_table[i].address;
+}
+
+const char *mark_name(enum mark mark)
+{
+	return mark_table[mark].name;
+}
+
+const u8 *traced_code(void)
+{
+	return sl_traced_start;
+}
+
+void *arena_new(void)
+{
+	void *arena =
+		mmap(NULL, ARENA_SIZE, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+
+	return arena == MAP_FAILED ? NULL : memset(arena, 1, ARENA_SIZE);
+}
+
+int start_thread(void *(*function)(void *), void *arg)
+{
+	pthread_attr_t attr;
+	pthread_t thread;
+
+	pthread_attr_init(&attr);
+	pthread_attr_setdetachstate(&attr, PTHREAD_CREATE_DETACHED);
+	pthread_attr_setstacksize(&attr, MAX(THREAD_STACK, (size_t)PTHREAD_STACK_MIN));
+	return pthread_create(&thread, &attr, function, arg);
+}
+
+int pin_thread(int tid, int cpu)
+{
+	cpu_set_t set;
+
+	CPU_ZERO(&set);
+	CPU_SET((size_t)cpu, &set);
+	return sched_setaffinity(tid, sizeof(set), &set);
+}
+
+void deed_perform(struct deed *deed, void *arena, struct control *control)
+{
+	routine_fn *routine = (routine_fn *)mark_table[routines[deed->routine].entry].address;
+
+	deed->pid = getpid();
+	deed->tid = gettid();
+	if (deed->cpu != ANY_CPU && pin_thread(0, deed->cpu)) {
+		deed->error = errno;
+		return;
+	}
+	routine((unsigned long)deed->count, (unsigned long)deed->value, arena, control);
+	/* Only taking the CPU away moves a pinned thread. */
+	if (deed->cpu != ANY_CPU && sched_getcpu() != deed->cpu)
+		deed->error = ENXIO;
+}
+
+int deed_check(const struct deed *deed, struct error *err)
+{
+	if (!deed->error)
+		return 0;
+	return error_set(err, "thread %d could not run on cpu%d: %s", deed->tid, deed->cpu,
+			 strerror(deed->error));
+}

@@ -1,0 +1,69 @@
+/* SPDX-License-Identifier: MIT */
+/* The assembly routines, and one thread's run of one of them. */
+#pragma once
+
+#include <stdatomic.h>
+
+#include "base/error.h"
+#include "workloads/marks.h"
+
+enum routine {
+	ROUTINE_MARKER,
+	ROUTINE_PURE_LOOP,
+	ROUTINE_COPY_OLD,
+	ROUTINE_COPY_NEW,
+	ROUTINE_TOUCH,
+	ROUTINE_BARE_LEAF,
+	ROUTINE_FRAMED_LEAF,
+	ROUTINE_COUNT,
+};
+
+struct routine_info {
+	const char *name, *summary;
+	enum mark entry;
+	bool spins; /* runs until told to stop, whatever the count */
+};
+
+extern const struct routine_info routines[ROUTINE_COUNT];
+
+#define UNTIL_STOPPED UINT64_MAX
+#define ANY_CPU (-1)
+
+struct deed {
+	/* The order. */
+	u32 worker;
+	enum routine routine;
+	int cpu;
+	u64 count, value;
+	/* The worker's account. */
+	int pid, tid;
+	int error; /* an errno: it could not run on that CPU */
+};
+
+/* How a running routine is stopped and watched. */
+struct control {
+	_Atomic u32 stop;
+	_Atomic u64 rounds;
+};
+
+bool routine_exists(enum routine routine);
+
+/* This process's address of each mark; 0 for those that this architecture lacks. */
+void marks_read(u64 marks[MARK_COUNT]);
+const char *mark_name(enum mark mark);
+/* The code from MARK_traced_start to MARK_traced_end. */
+const u8 *traced_code(void);
+
+/* Memory for the routines, already paged in. NULL, with errno set, if there is none. */
+void *arena_new(void);
+
+/* Starts a detached thread with a small stack. Returns an errno. */
+int start_thread(void *(*function)(void *), void *arg);
+
+/* Moves a thread (0: the caller) to a CPU. Returns 0, or -1 with errno set. */
+int pin_thread(int tid, int cpu);
+
+/* Carries out the order on the calling thread, and fills in the account. */
+void deed_perform(struct deed *deed, void *arena, struct control *control);
+/* Whether the account says that it went wrong. */
+int deed_check(const struct deed *deed, struct error *err);

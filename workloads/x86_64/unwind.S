@@ -1,0 +1,52 @@
+/* SPDX-License-Identifier: MIT */
+/* The call stacks of aarch64/unwind.S. With no link register, every leaf needs a frame record. */
+#include "workloads/asm.inc"
+
+.macro push_record
+	push	%rbp
+	.cfi_def_cfa_offset 16
+	.cfi_offset %rbp, -16
+	mov	%rsp, %rbp
+.endm
+
+.macro pop_record
+	pop	%rbp
+	.cfi_def_cfa_offset 8
+	.cfi_restore %rbp
+.endm
+
+function unwind_framed
+	push_record
+	call	sl_unwind_main
+mark unwind_entry_return
+	pop_record
+	ret
+end unwind_framed
+
+function unwind_main
+	push_record
+	call	sl_unwind_parent
+mark unwind_main_return
+	pop_record
+	ret
+end unwind_main
+
+function unwind_parent
+	push_record
+	call	sl_framed_leaf
+mark unwind_parent_return
+	pop_record
+	ret
+mark unwind_end
+end unwind_parent
+
+function framed_leaf
+	push_record
+mark framed_leaf_live
+1:	cmpl	$0, CONTROL_STOP(%rcx)
+	je	1b
+	pop_record
+mark framed_leaf_dead
+	ret
+mark framed_leaf_end
+end framed_leaf
