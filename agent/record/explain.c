@@ -1,0 +1,112 @@
+// SPDX-License-Identifier: MIT
+/* The kernel refuses an event with a bare errno. This finds the cause and the fix. */
+#include "record/explain.h"
+
+#include <errno.h>
+#include <string.h>
+#include <sys/resource.h>
+
+#include "base/file.h"
+#include "base/units.h"
+
+#define SYSCTL_DIR "/proc/sys/kernel"
+#define TRACE_IDS_PER_MAP 111
+
+static int explain_permission(struct recorder *recorder, struct error *err)
+{
+	AUTO_FREE char *level = file_text(SYSCTL_DIR "/perf_event_paranoid");
+	int needed = recorder->setup.asked.scope == SCOPE_CPU ? 0 : 2;
+
+	recorder->refusal = REFUSAL_PERMISSION;
+	if (level && strtol(level, NULL, 10) <= needed) {
+		error_write(
+			err,
+			"a security policy forbids the %s event, though kernel.perf_event_paranoid is %s",
+			recorder->event.name, level);
+		return error_fix(err, "run as root, outside any container or seccomp filter");
+	}
+	error_write(
+		err,
+		"this user may not open the %s event: kernel.perf_event_paranoid is %s, and it needs %d",
+		recorder->event.name, level ? level : "unreadable", needed);
+	return error_fix(err, "run as root, or: sysctl kernel.perf_event_paranoid=%d", needed);
+}
+
+static int add_place(const struct recorder *recorder, int cpu, struct error *err)
+{
+	return error_context(
+		err, "cpu%s",
+		cpuset_text(cpu < 0 ? &recorder->setup.cpus : (struct cpuset[]){ cpuset_of(cpu) })
+			.text);
+}
+
+int explain_open(struct recorder *recorder, int cpu, struct error *err)
+{
+	const char *name = recorder->event.name;
+
+	if (errno == EACCES || errno == EPERM)
+		return explain_permission(recorder, err);
+	if (errno == ENOSYS) {
+		recorder->refusal = REFUSAL_NO_PERF;
+		error_write(err, "this kernel has no perf_event_open");
+		return error_fix(err, "build it with CONFIG_PERF_EVENTS=y");
+	}
+	if (errno == EBUSY) {
+		error_write(err, "%s is busy: another recording holds it", name);
+		error_write_fix(err, "stop the other perf or trace session");
+	} else {
+		error_write(err, "the kernel refused the %s event: %m", name);
+	}
+	return add_place(recorder, cpu, err);
+}
+
+static void explain_lock_limit(const struct setup *setup, struct error *err)
+{
+	struct rlimit limit = { 0 };
+	u64 per_cpu_kb = 0;
+
+	file_number(&per_cpu_kb, SYSCTL_DIR "/perf_event_mlock_kb");
+	getrlimit(RLIMIT_MEMLOCK, &limit);
+	error_write(
+		err,
+		"rings of %s are more than this user may lock: kernel.perf_event_mlock_kb is %" PRIu64
+		" for each CPU, and RLIMIT_MEMLOCK is %s",
+		size_text(setup->data_size + setup->aux_size).text, per_cpu_kb,
+		size_text(limit.rlim_cur).text);
+	error_write_fix(
+		err, "lower budget.aux_per_cpu, or raise kernel.perf_event_mlock_kb or ulimit -l");
+}
+
+/* The driver says ENOMEM for whatever goes wrong. The probe has already found a route. */
+static void explain_etm_setup(const struct setup *setup, struct error *err)
+{
+	error_write(err,
+		    "the driver could not set up a ring of %s for %s, though a route leads there",
+		    size_text(setup->aux_size).text, setup->sink.name);
+	if (cpuset_count(&setup->sink.cpus) > TRACE_IDS_PER_MAP)
+		error_write_fix(
+			err,
+			"trace IDs may have run out, as there are only %d: stop other recordings",
+			TRACE_IDS_PER_MAP);
+	else if (setup->sink.kind == SINK_ETR)
+		error_write_fix(
+			err,
+			"the ETR wants %s of DMA memory besides: free some, boot with a larger cma=, or lower budget.aux_per_cpu",
+			size_text(MAX(setup->sink_size, setup->aux_size)).text);
+	else
+		error_write_fix(err, "free some memory, or lower budget.aux_per_cpu");
+}
+
+int explain_map(const struct recorder *recorder, int cpu, bool aux, struct error *err)
+{
+	const struct setup *setup = &recorder->setup;
+
+	if (errno == EPERM)
+		explain_lock_limit(setup, err);
+	else if (errno == ENOMEM && aux && setup->asked.source == SOURCE_ETM)
+		explain_etm_setup(setup, err);
+	else
+		error_write(err, "cannot map the %s ring of %s: %m", aux ? "AUX" : "data",
+			    size_text(aux ? setup->aux_size : setup->data_size).text);
+	return add_place(recorder, cpu, err);
+}

@@ -1,0 +1,154 @@
+// SPDX-License-Identifier: MIT
+/* Opens, starts and stops events. */
+#include "record/recorder.h"
+
+#include <errno.h>
+#include <sys/ioctl.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+#include "record/explain.h"
+
+static int open_event(struct perf_event_attr *attr, int tid, int cpu)
+{
+	int fd = (int)syscall(SYS_perf_event_open, attr, tid, cpu, -1, PERF_FLAG_FD_CLOEXEC);
+
+	if (fd >= 0 || errno != EINVAL || !attr->read_format)
+		return fd;
+	/* Kernels before 6.0 keep no count of lost records. LOST records still come. */
+	attr->read_format = 0;
+	return open_event(attr, tid, cpu);
+}
+
+static int set_filter(const struct ring *ring, const struct setup *setup, struct error *err)
+{
+	AUTO_FREE char *filter = xasprintf("filter 0x%" PRIx64 "/0x%" PRIx64, setup->filter_start,
+					   setup->filter_end - setup->filter_start);
+
+	if (setup->filter_end != setup->filter_start &&
+	    ioctl(ring->fd, PERF_EVENT_IOC_SET_FILTER, filter))
+		return error_set(err, "the kernel refused \"%s\": %m", filter);
+	return 0;
+}
+
+static int open_ring(struct recorder *recorder, const struct board *board, int cpu,
+		     struct error *err)
+{
+	struct setup *setup = &recorder->setup;
+	int tid = setup->asked.scope == SCOPE_CPU ? -1 : setup->tid;
+	int fd = open_event(&recorder->event.attr, tid, cpu);
+	struct ring *ring;
+
+	if (fd < 0 && setup->asked.source == SOURCE_SAMPLES && !setup->cpu_clock) {
+		setup->cpu_clock = true;
+		if (event_build(&recorder->event, board, setup, err))
+			return -1;
+		fd = open_event(&recorder->event.attr, tid, cpu);
+	}
+	if (fd < 0)
+		return explain_open(recorder, cpu, err);
+	ring = vec_push(&recorder->rings);
+	*ring = (struct ring){
+		.fd = fd,
+		.cpu = cpu,
+		.tid = tid,
+		.index = (u32)recorder->rings.len - 1,
+		.overwrite = setup->asked.snapshot,
+		.spe = setup->asked.source == SOURCE_SPE,
+	};
+	if (ring_map_data(ring, (size_t)setup->data_size))
+		return explain_map(recorder, cpu, false, err);
+	if (setup->aux_size && ring_map_aux(ring, (size_t)setup->aux_size))
+		return explain_map(recorder, cpu, true, err);
+	return set_filter(ring, setup, err);
+}
+
+int recorder_open(struct recorder *recorder, const struct board *board, const struct setup *setup,
+		  struct error *err)
+{
+	*recorder = (struct recorder){ .setup = *setup };
+	if (event_build(&recorder->event, board, setup, err))
+		return -1;
+	if (setup->asked.scope == SCOPE_THREAD)
+		return open_ring(recorder, board, -1, err);
+	cpuset_for_each(cpu, &setup->cpus)
+		if (open_ring(recorder, board, cpu, err))
+			return -1;
+	return 0;
+}
+
+void recorder_close(struct recorder *recorder)
+{
+	vec_for_each(ring, &recorder->rings)
+		ring_close(ring);
+	vec_free(&recorder->rings);
+	event_free(&recorder->event);
+}
+
+/*
+ * One CPU at a time. A shared sink is copied out by its last user, and two CPUs
+ * that stop together can each leave that to the other.
+ */
+static int switch_events(struct recorder *recorder, bool on, struct error *err)
+{
+	vec_for_each(ring, &recorder->rings)
+		if (ioctl(ring->fd, on ? PERF_EVENT_IOC_ENABLE : PERF_EVENT_IOC_DISABLE, 0))
+			return error_set(err, "cannot %s the %s event: %m",
+					 on ? "enable" : "disable", recorder->event.name);
+	return 0;
+}
+
+int recorder_start(struct recorder *recorder, struct evidence *evidence, struct error *err)
+{
+	evidence_free(evidence);
+	evidence->setup = recorder->setup;
+	event_describe(&recorder->event, &recorder->setup, &evidence->data);
+	vec_for_each(ring, &recorder->rings)
+		buf_append(&evidence->data.records, ring->sticky.data, ring->sticky.len);
+	return switch_events(recorder, true, err);
+}
+
+int recorder_poll(struct recorder *recorder, struct evidence *evidence, struct error *err)
+{
+	vec_for_each(ring, &recorder->rings)
+		if (ring_drain_data(ring, &evidence->data, err))
+			return -1;
+	return 0;
+}
+
+/* A LOST record comes only ahead of the next record that fits. This count misses nothing. */
+static u64 read_lost(const struct recorder *recorder)
+{
+	u64 total = 0;
+
+	vec_for_each(ring, &recorder->rings) {
+		struct {
+			u64 count, lost;
+		} values;
+
+		if (read(ring->fd, &values, sizeof(values)) == sizeof(values))
+			total += values.lost;
+	}
+	return total;
+}
+
+int recorder_stop(struct recorder *recorder, struct evidence *evidence, struct error *err)
+{
+	if (switch_events(recorder, false, err) || recorder_poll(recorder, evidence, err))
+		return -1;
+	vec_for_each(ring, &recorder->rings)
+		if (ring_drain_aux(ring, &evidence->data, err))
+			return -1;
+	evidence->lost = read_lost(recorder) - recorder->lost;
+	recorder->lost += evidence->lost;
+	return 0;
+}
+
+u64 recorder_aux_total(const struct recorder *recorder)
+{
+	u64 total = 0;
+
+	vec_for_each(ring, &recorder->rings)
+		total += ring->aux_total;
+	return total;
+}

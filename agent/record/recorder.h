@@ -1,0 +1,36 @@
+/* SPDX-License-Identifier: MIT */
+/* Opens a setup's events, and turns what they record into evidence. */
+#pragma once
+
+#include "record/event.h"
+#include "record/ring.h"
+
+/* Why the events did not open, where that is not a fault of the board. */
+enum refusal {
+	REFUSAL_NONE,
+	REFUSAL_PERMISSION,
+	REFUSAL_NO_PERF
+};
+
+struct recorder {
+	struct setup setup;
+	struct event event;
+	VEC(struct ring) rings;
+	u64 lost;
+	enum refusal refusal;
+};
+
+/* All from one thread, which then owns any shared sink. Close the recorder on error too. */
+int recorder_open(struct recorder *recorder, const struct board *board, const struct setup *setup,
+		  struct error *err);
+void recorder_close(struct recorder *recorder);
+
+/* Starts new evidence, and enables the events. */
+int recorder_start(struct recorder *recorder, struct evidence *evidence, struct error *err);
+/* Takes the records that have come so far. */
+int recorder_poll(struct recorder *recorder, struct evidence *evidence, struct error *err);
+/* Disables the events, and takes the rest with the trace. */
+int recorder_stop(struct recorder *recorder, struct evidence *evidence, struct error *err);
+
+/* The AUX bytes that the records taken so far have announced. */
+u64 recorder_aux_total(const struct recorder *recorder);
