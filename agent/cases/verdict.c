@@ -55,6 +55,12 @@ void verdict_fix(struct verdict *verdict, const char *fmt, ...)
 		format_into(verdict->why.fix, fmt);
 }
 
+void verdict_retry(struct verdict *verdict, enum retry retry)
+{
+	if (verdict->failures == 1)
+		verdict->retry = retry;
+}
+
 void verdict_skip(struct verdict *verdict, const char *reason, const struct error *why)
 {
 	if (verdict->outcome == OUTCOME_FAIL)
@@ -62,6 +68,26 @@ void verdict_skip(struct verdict *verdict, const char *reason, const struct erro
 	verdict->outcome = OUTCOME_SKIP;
 	snprintf(verdict->reason, sizeof(verdict->reason), "%s", reason);
 	verdict->why = *why;
+}
+
+static void replace_outcome(struct verdict *verdict, struct verdict other)
+{
+	memcpy(other.measures, verdict->measures, sizeof(other.measures));
+	memcpy(other.notes, verdict->notes, sizeof(other.notes));
+	*verdict = other;
+}
+
+void verdict_adopt(struct verdict *verdict, const struct verdict *other)
+{
+	if (verdict->outcome == OUTCOME_FAIL)
+		return;
+	replace_outcome(verdict, *other);
+	verdict->failures = MIN(other->failures, 1);
+}
+
+void verdict_withdraw(struct verdict *verdict)
+{
+	replace_outcome(verdict, (struct verdict){ 0 });
 }
 
 void verdict_count(struct verdict *verdict, const char *name, u64 value)

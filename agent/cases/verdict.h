@@ -24,6 +24,17 @@ enum stage {
 	STAGE_RUN, /* a timeout, a crash or the kernel log */
 };
 
+/* Only loss that was flagged, or an event that did not come about, is worth another try. */
+enum retry {
+	RETRY_NEVER,
+	RETRY_SAME,
+	RETRY_LESS_WORK,   /* the trace did not fit */
+	RETRY_MORE_WORK,   /* there was too little of it to prove anything */
+	RETRY_SLOWER,	   /* a FIFO overflowed: less work, on one CPU at a time */
+	RETRY_LARGER_RING, /* the data ring was full */
+	RETRY_KINDS,
+};
+
 struct measure {
 	char name[32];
 	u64 value;
@@ -33,6 +44,7 @@ struct verdict {
 	enum outcome outcome;
 	unsigned int failures;
 	enum stage stage;
+	enum retry retry;
 	char reason[48]; /* of a skip: short and fixed, since some labs add it to the name */
 	struct error why;
 	char wanted[256], found[256];
@@ -49,8 +61,14 @@ void verdict_error(struct verdict *verdict, enum stage stage, const struct error
 void verdict_wanted(struct verdict *verdict, const char *fmt, ...) PRINTF(2, 3);
 void verdict_found(struct verdict *verdict, const char *fmt, ...) PRINTF(2, 3);
 void verdict_fix(struct verdict *verdict, const char *fmt, ...) PRINTF(2, 3);
+void verdict_retry(struct verdict *verdict, enum retry retry);
 
 void verdict_skip(struct verdict *verdict, const char *reason, const struct error *why);
+
+/* Takes over another verdict's failure or skip, keeping our own measures and notes. */
+void verdict_adopt(struct verdict *verdict, const struct verdict *other);
+/* Forgets the outcome, but not the measures and notes. */
+void verdict_withdraw(struct verdict *verdict);
 
 /* Adds to the measure of that name. */
 void verdict_count(struct verdict *verdict, const char *name, u64 value);

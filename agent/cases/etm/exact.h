@@ -1,0 +1,11 @@
+/* SPDX-License-Identifier: MIT */
+/* The check under every ETM case: each thread's decoded path is the one that it ran. */
+#pragma once
+
+#include "cases/etm/reading.h"
+
+/* Returns false after failing the verdict with the most telling cause. */
+bool etm_check_exact(const struct etm_reading *reading, struct verdict *verdict);
+
+/* The judge of cases that ask no more than that. */
+void etm_judge_exact(const struct evidence *evidence, struct verdict *verdict);

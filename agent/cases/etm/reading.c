@@ -1,0 +1,102 @@
+// SPDX-License-Identifier: MIT
+/* Decodes an ETM recording against the workload's own code, and sorts it by thread and CPU. */
+#include "cases/etm/reading.h"
+
+/* Far beyond any workload of ours, so that rubbish cannot use up the memory. */
+#define MOST_SPANS (256 * KIB)
+#define MOST_STRANDS 256
+
+static const u8 *find_code(void *arg, const struct etm_tracer *tracer, u64 address, size_t *size)
+{
+	const struct statement *said = &((struct etm_reading *)arg)->evidence->said;
+
+	(void)tracer;
+	if (!statement_traced(said, address))
+		return NULL;
+	*size = (size_t)(said->marks[MARK_traced_end] - address);
+	return said->code + (address - said->marks[MARK_traced_start]);
+}
+
+static struct strand *strand_of(struct etm_reading *reading, int tid, int cpu)
+{
+	if (!reading->evidence->setup.context)
+		tid = ANY_TID;
+	vec_for_each(strand, &reading->strands)
+		if (strand->tid == tid && strand->cpu == cpu)
+			return strand;
+	if (reading->strands.len == MOST_STRANDS)
+		return NULL;
+	*vec_push(&reading->strands) = (struct strand){ .tid = tid, .cpu = cpu };
+	return vec_last(&reading->strands);
+}
+
+static void add_range(struct etm_reading *reading, const struct etm_element *range)
+{
+	struct strand *strand = strand_of(reading, range->tid, range->tracer->cpu);
+	u64 base = reading->evidence->said.marks[MARK_traced_start];
+	struct span span = { (u32)(range->start - base), (u32)(range->end - base) };
+
+	if (!strand || range->end <= range->start)
+		return;
+	strand->instructions += (span.end - span.start) / INSTRUCTION_SIZE;
+	if (strand->spans.len && vec_last(&strand->spans)->end == span.start)
+		vec_last(&strand->spans)->end = span.end;
+	else if (reading->spans++ < MOST_SPANS)
+		*vec_push(&strand->spans) = span;
+}
+
+static void add_element(void *arg, const struct etm_element *element)
+{
+	struct etm_reading *reading = arg;
+
+	if (element->kind == ETM_RANGE)
+		add_range(reading, element);
+	if (element->kind == ETM_UNREADABLE && !reading->unreadable++)
+		reading->first_unreadable = element->start;
+	reading->overflows += element->kind == ETM_OVERFLOW;
+	reading->identified += element->kind == ETM_CONTEXT && element->tid >= 0;
+}
+
+static int decode(struct etm_reading *reading, struct error *err)
+{
+	if (etm_tracers_read(&reading->evidence->data, &reading->tracers, err))
+		return -1;
+	reading->client =
+		(struct etm_client){ .code = find_code, .element = add_element, .arg = reading };
+	reading->decoder = etm_decoder_new(&reading->tracers, &reading->client, err);
+	if (!reading->decoder)
+		return -1;
+	vec_for_each(block, &reading->flags.blocks.list)
+		if (block->size && etm_decode_block(reading->decoder, block, err))
+			return -1;
+	return 0;
+}
+
+bool etm_read(const struct evidence *evidence, struct etm_reading *reading, struct verdict *verdict)
+{
+	struct error err;
+
+	reading->evidence = evidence;
+	if (!aux_flags_read(evidence, &reading->flags, verdict))
+		return false;
+	vec_for_each(deed, &evidence->said.deeds) {
+		struct strand *strand = strand_of(reading, deed->tid, deed->cpu);
+
+		if (strand)
+			strand->ours = true;
+	}
+	if (!decode(reading, &err))
+		return true;
+	verdict_error(verdict, STAGE_DECODE, &err);
+	return false;
+}
+
+void etm_reading_free(struct etm_reading *reading)
+{
+	vec_for_each(strand, &reading->strands)
+		vec_free(&strand->spans);
+	vec_free(&reading->strands);
+	etm_decoder_free(&reading->decoder);
+	etm_tracers_free(&reading->tracers);
+	aux_flags_free(&reading->flags);
+}

@@ -1,0 +1,34 @@
+/* SPDX-License-Identifier: MIT */
+/* An ETM recording, decoded into the path that each thread took through our routines. */
+#pragma once
+
+#include "cases/flags.h"
+#include "decode/etm.h"
+#include "workloads/path.h"
+
+/* What one thread ran on one CPU. With no thread IDs in the trace, tid is ANY_TID. */
+struct strand {
+	int tid, cpu;
+	bool ours; /* the workload says that it ran there */
+	u64 instructions;
+	VEC(struct span) spans;
+};
+
+struct etm_reading {
+	const struct evidence *evidence;
+	struct aux_flags flags;
+	struct etm_tracers tracers;
+	struct etm_decoder *decoder;
+	struct etm_client client;
+	VEC(struct strand) strands; /* ours first */
+	size_t spans;
+	u64 overflows, identified; /* contexts that held a thread ID */
+	u64 unreadable, first_unreadable;
+};
+
+#define ETM_READING(name) CLEANUP(etm_reading_free) struct etm_reading name = { 0 }
+
+/* Returns false after failing the verdict. */
+bool etm_read(const struct evidence *evidence, struct etm_reading *reading,
+	      struct verdict *verdict);
+void etm_reading_free(struct etm_reading *reading);

@@ -1,0 +1,102 @@
+// SPDX-License-Identifier: MIT
+/*
+ * Hundreds of threads in a small buffer. All are started first and parked; a wave
+ * of them then runs the marker, whose branches spell each thread's number, and
+ * the trace is drained before the next wave. So the path names a thread
+ * independently of its context ID, and one can be checked against the other.
+ */
+#include "cases/etm/exact.h"
+#include "cases/etm/site.h"
+
+#define LARGEST_WAVE 32
+/* A sync, a context, an address and 17 atoms take under 64; the rest is for interrupts. */
+#define BYTES_PER_THREAD 256
+
+/* The next wave of the threads whose CPU is at this site. Returns where the one after starts. */
+static u32 plan_wave(const struct session *session, const struct site *site, u32 next,
+		     struct deed *wave, size_t *size)
+{
+	const struct trial *trial = session->trial;
+	struct cpuset cpus = board_traceable(trial->board);
+	u64 fit = etm_capacity(&session->recorder.setup) / 2 / BYTES_PER_THREAD;
+	u64 most = trial_work(trial, MIN(fit, LARGEST_WAVE));
+
+	for (*size = 0; next < session->crew.hired && *size < most; next++) {
+		int cpu = cpuset_nth(&cpus, next);
+
+		if (cpuset_has(&site->cpus, cpu))
+			wave[(*size)++] = (struct deed){
+				.worker = next, .routine = ROUTINE_MARKER, .cpu = cpu, .value = next
+			};
+	}
+	return next;
+}
+
+static bool open_site(struct session *session, const struct site *site)
+{
+	struct setup setup = etm_setup(session, site);
+
+	return session_open(session, &setup);
+}
+
+static bool run_waves(struct session *session, const struct site *site)
+{
+	struct trial *trial = session->trial;
+	struct deed wave[LARGEST_WAVE];
+	size_t size;
+
+	if (!open_site(session, site))
+		return false;
+	for (u32 next = 0;;) {
+		u32 after = plan_wave(session, site, next, wave, &size);
+
+		if (!size)
+			return true;
+		if (session_take(session, wave, size,
+				 trial->effort.slow ? CREW_IN_TURN : CREW_TOGETHER))
+			next = after;
+		else if (!trial_retry(trial) || !open_site(session, site))
+			return false;
+	}
+}
+
+static void run(struct trial *trial)
+{
+	struct cpuset cpus = board_traceable(trial->board);
+	CLEANUP(sites_free) struct sites sites = etm_default_sites(trial, &cpus);
+	u32 threads = (u32)trial->test->argument;
+	SESSION(session, trial);
+
+	if (!session_launch(&session, threads, false) ||
+	    !session_hire(&session, threads, WORKER_THREAD))
+		return;
+	vec_for_each(site, &sites.list)
+		if (!run_waves(&session, site))
+			return;
+	if (verdict_measure(&trial->verdict, "threads") != threads)
+		verdict_fail(&trial->verdict, STAGE_RUN, "not every thread was judged");
+}
+
+static void judge(const struct evidence *evidence, struct verdict *verdict)
+{
+	const struct statement *said = &evidence->said;
+
+	if (said->alive != said->hired) {
+		verdict_fail(verdict, STAGE_WORKLOAD, "the threads were not all alive at once");
+		verdict_wanted(verdict, "%u threads", said->hired);
+		verdict_found(verdict, "%u", said->alive);
+		return;
+	}
+	verdict_count(verdict, "threads", said->deeds.len);
+	verdict_count(verdict, "waves", 1);
+	etm_judge_exact(evidence, verdict);
+}
+
+const struct case_def etm_threads = {
+	.name = "etm_threads",
+	.summary = "that many live threads each appear under their own TID, with their exact path",
+	.needs = NEED_ETM | NEED_ETM_CONTEXT,
+	.event = { .source = SOURCE_ETM, .scope = SCOPE_CPU },
+	.run = run,
+	.judge = judge,
+};

@@ -1,0 +1,157 @@
+// SPDX-License-Identifier: MIT
+/* Tells a kernel fault from a small budget and from a busy device. */
+#include "cases/flags.h"
+
+#include "base/units.h"
+
+/* A ring this close to its size counts as full: drivers keep a byte, or align. */
+#define FULL_MARGIN 256
+
+struct extent {
+	int cpu;
+	u64 start, end;
+};
+
+struct extents {
+	VEC(struct extent) list;
+};
+
+static void extents_free(struct extents *extents)
+{
+	vec_free(&extents->list);
+}
+
+static struct extent *extent_of(struct extents *extents, int cpu, u64 start)
+{
+	vec_for_each(extent, &extents->list)
+		if (extent->cpu == cpu)
+			return extent;
+	*vec_push(&extents->list) = (struct extent){ cpu, start, start };
+	return vec_last(&extents->list);
+}
+
+static bool check_block(const struct setup *setup, const struct aux_block *block,
+			const struct extent *ring, u64 start, struct verdict *verdict)
+{
+	if (!(block->flags & PERF_AUX_FLAG_OVERWRITE) == setup->asked.snapshot) {
+		verdict_fail(verdict, STAGE_RECORD,
+			     "kernel fault: an AUX record's OVERWRITE flag belies the ring's mode");
+	} else if (start < ring->end || start > start + block->announced) {
+		verdict_fail(verdict, STAGE_RECORD, "kernel fault: two AUX records overlap");
+		verdict_wanted(verdict, "data from offset %" PRIu64 " on", ring->end);
+		verdict_found(verdict, "%" PRIu64 " bytes at offset %" PRId64, block->announced,
+			      (int64_t)start);
+	} else if (!setup->asked.snapshot && block->size < block->announced) {
+		verdict_fail(verdict, STAGE_RECORD,
+			     "kernel fault: an AUX record names data past the ring's head");
+		verdict_wanted(verdict, "%" PRIu64 " bytes at offset %" PRIu64, block->announced,
+			       start);
+		verdict_found(verdict, "%zu bytes", block->size);
+	}
+	return verdict->outcome != OUTCOME_FAIL;
+}
+
+bool aux_flags_read(const struct evidence *evidence, struct aux_flags *flags,
+		    struct verdict *verdict)
+{
+	CLEANUP(extents_free) struct extents rings = { 0 };
+	const struct setup *setup = &evidence->setup;
+	struct error err;
+
+	if (aux_blocks_read(&evidence->data, &flags->blocks, &err)) {
+		verdict_error(verdict, STAGE_RECORD, &err);
+		return false;
+	}
+	flags->lost = MAX(flags->blocks.lost, evidence->lost);
+	vec_for_each(block, &flags->blocks.list) {
+		u64 start = block->offset - (setup->asked.snapshot ? block->announced : 0);
+		struct extent *ring = extent_of(
+			&rings, setup->asked.scope == SCOPE_THREAD ? -1 : block->cpu, start);
+		bool truncated = block->flags & PERF_AUX_FLAG_TRUNCATED;
+
+		if (!check_block(setup, block, ring, start, verdict))
+			return false;
+		ring->end = start + block->announced;
+		flags->announced += block->announced;
+		flags->bytes += block->size;
+		flags->truncated += truncated && block->announced;
+		flags->refused += truncated && !block->announced;
+		flags->collided += !!(block->flags & PERF_AUX_FLAG_COLLISION);
+		flags->partial += !!(block->flags & PERF_AUX_FLAG_PARTIAL);
+		flags->full |= !setup->asked.snapshot &&
+			       ring->end - ring->start + FULL_MARGIN >= setup->aux_size;
+	}
+	return true;
+}
+
+void aux_flags_free(struct aux_flags *flags)
+{
+	aux_blocks_free(&flags->blocks);
+}
+
+static void explain_refusal(const struct setup *setup, const struct aux_flags *flags,
+			    struct verdict *verdict)
+{
+	/* SPE and TRBE belong to one CPU, so nobody can take them away once they run. */
+	if (setup->asked.source == SOURCE_SPE || (setup->sink.kind == SINK_TRBE && flags->bytes)) {
+		verdict_fail(
+			verdict, STAGE_RECORD,
+			"kernel fault: recording stopped with an empty TRUNCATED record while the ring had room");
+		return;
+	}
+	verdict_fail(
+		verdict, STAGE_RECORD,
+		"sink busy: the trace could not start towards %s, or the tracer lacks an option that was asked for",
+		setup->sink.name);
+	verdict_found(verdict, "%u empty TRUNCATED records while the ring had room",
+		      flags->refused);
+	verdict_fix(
+		verdict,
+		"stop other users of the sink and its route: perf, enable_source in sysfs, or a debugger");
+}
+
+static void explain_overflow(const struct setup *setup, struct verdict *verdict)
+{
+	if (setup->sink_size && setup->sink_size < setup->aux_size) {
+		verdict_fail(verdict, STAGE_RECORD, "the trace did not fit the %s of %s itself",
+			     size_text(setup->sink_size).text, setup->sink.name);
+	} else {
+		verdict_fail(verdict, STAGE_RECORD,
+			     "budget too small: the trace did not fit a ring of %s",
+			     size_text(setup->aux_size).text);
+		verdict_fix(verdict, "raise budget.aux_per_cpu");
+	}
+	verdict_retry(verdict, RETRY_LESS_WORK);
+}
+
+bool aux_flags_explain(const struct evidence *evidence, const struct aux_flags *flags,
+		       struct verdict *verdict)
+{
+	const struct setup *setup = &evidence->setup;
+
+	if (flags->lost) {
+		verdict_fail(verdict, STAGE_RECORD,
+			     "budget too small: %" PRIu64 " records did not fit a data ring of %s",
+			     flags->lost, size_text(setup->data_size).text);
+		verdict_fix(verdict, "raise budget.memory, or run on a quieter board");
+		verdict_retry(verdict, RETRY_LARGER_RING);
+	} else if (flags->refused && !flags->full && !flags->truncated) {
+		explain_refusal(setup, flags, verdict);
+	} else if (flags->truncated || flags->full) {
+		explain_overflow(setup, verdict);
+	} else {
+		return false;
+	}
+	return true;
+}
+
+void aux_flags_mention(const struct aux_flags *flags, struct verdict *verdict)
+{
+	if (flags->lost)
+		verdict_count(verdict, "lost_records", flags->lost);
+	if (flags->truncated || flags->refused)
+		verdict_count(verdict, "truncated", flags->truncated + flags->refused);
+	if (flags->collided)
+		verdict_count(verdict, "collisions", flags->collided);
+	verdict_count(verdict, "trace_bytes", flags->announced);
+}

@@ -1,0 +1,101 @@
+// SPDX-License-Identifier: MIT
+/* The budget's keys, and the values that each takes. */
+#include <string.h>
+#include <strings.h>
+
+#include "base/clock.h"
+#include "base/units.h"
+#include "profile/profile.h"
+
+#define DAY_MS (SECOND_MS * 24 * 60 * 60)
+
+struct key {
+	const char *name;
+	size_t offset;
+	int (*parse)(const char *text, u64 *value, struct error *err);
+	struct quantity (*print)(u64 value);
+	u64 least, most;
+	bool power_of_two;
+};
+
+static const struct key keys[] = {
+	{ "memory", offsetof(struct budget, memory), parse_size, size_text, MIB, 1024 * GIB,
+	  false },
+	{ "aux_per_cpu", offsetof(struct budget, aux_per_cpu), parse_size, size_text, 16 * KIB, GIB,
+	  true },
+	{ "case_timeout", offsetof(struct budget, case_timeout), parse_duration, duration_text, 1,
+	  DAY_MS, false },
+	{ "run_timeout", offsetof(struct budget, run_timeout), parse_duration, duration_text, 1,
+	  7 * DAY_MS, false },
+};
+
+void profile_defaults(struct profile *profile)
+{
+	*profile = (struct profile){
+		.board = "default",
+		.budget = {
+			.memory = 16 * MIB,
+			.aux_per_cpu = 128 * KIB,
+			.threads = { { 2, 10, 250 }, 3 },
+			.case_timeout = 30 * SECOND_MS,
+			.run_timeout = 300 * SECOND_MS,
+		},
+	};
+}
+
+static int add_thread_count(struct thread_counts *counts, const char *text, struct error *err)
+{
+	u64 count;
+
+	if (parse_count(text, &count, err))
+		return -1;
+	if (!count || count > MAX_THREADS)
+		return error_set(err, "%s is not between 1 and %d", text, MAX_THREADS);
+	for (size_t i = 0; i < counts->len; i++)
+		if (counts->list[i] == count)
+			return error_set(err, "%s is listed twice", text);
+	if (counts->len == MAX_THREAD_COUNTS)
+		return error_set(err, "more than %d counts", MAX_THREAD_COUNTS);
+	counts->list[counts->len++] = (u32)count;
+	return 0;
+}
+
+static int set_threads(struct budget *budget, const char *list, struct error *err)
+{
+	AUTO_FREE char *copy = xstrdup(list);
+	struct thread_counts counts = { 0 };
+
+	for (char *rest = copy, *item; (item = strsep(&rest, ","));)
+		if (add_thread_count(&counts, item + strspn(item, " "), err))
+			return -1;
+	budget->threads = counts;
+	return 0;
+}
+
+static int set_quantity(struct budget *budget, const struct key *key, const char *text,
+			struct error *err)
+{
+	u64 value;
+
+	if (key->parse(text, &value, err))
+		return -1;
+	if (value < key->least || value > key->most)
+		return error_set(err, "%s is not between %s and %s", text,
+				 key->print(key->least).text, key->print(key->most).text);
+	if (key->power_of_two && value & (value - 1))
+		return error_set(err, "%s is not a power of two, as the kernel requires", text);
+	memcpy((char *)budget + key->offset, &value, sizeof(value));
+	return 0;
+}
+
+int budget_set(struct budget *budget, const char *name, const char *value, struct error *err)
+{
+	if (!strcasecmp(name, "threads"))
+		return set_threads(budget, value, err);
+	array_for_each(key, keys)
+		if (!strcasecmp(name, key->name))
+			return set_quantity(budget, key, value, err);
+	return error_set(
+		err,
+		"unknown key; the budget has memory, aux_per_cpu, threads, case_timeout and run_timeout");
+}

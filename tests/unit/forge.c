@@ -1,0 +1,264 @@
+// SPDX-License-Identifier: MIT
+/* Evidence made by hand. */
+#include "forge.h"
+
+#include <setjmp.h>
+#include <stdarg.h>
+#include <string.h>
+
+#include <cmocka.h>
+
+#define A64_NOP 0xd503201f
+#define A64_RET 0xd65f03c0
+#define A64_TBZ_X1_SKIP(bit) (0x36000041 | (bit) << 19)
+#define A64_B_NE(instructions) (0x54000001 | ((u32)(instructions)&0x7ffff) << 5)
+
+#define MARKER_AT 0x10
+#define LOOP_AT 0x100
+#define CODE_SIZE 0x400
+#define UNWIND_CODE 0x410000
+
+static const struct {
+	enum mark mark;
+	u64 address;
+} layout[] = {
+	{ MARK_traced_start, FORGE_CODE },
+	{ MARK_marker, FORGE_CODE + MARKER_AT },
+	{ MARK_pure_loop, FORGE_CODE + LOOP_AT },
+	{ MARK_copy_old, FORGE_CODE + 0x200 },
+	{ MARK_copy_new, FORGE_CODE + 0x280 },
+	{ MARK_touch, FORGE_CODE + 0x300 },
+	{ MARK_touch_load_cell, FORGE_CODE + 0x318 },
+	{ MARK_touch_store_cell, FORGE_CODE + 0x320 },
+	{ MARK_touch_load_field, FORGE_CODE + 0x32c },
+	{ MARK_touch_store_field, FORGE_CODE + 0x330 },
+	{ MARK_touch_end, FORGE_CODE + 0x340 },
+	{ MARK_traced_end, FORGE_CODE + CODE_SIZE },
+	{ MARK_unwind_entry_return, UNWIND_CODE + 0x10 },
+	{ MARK_unwind_main, UNWIND_CODE + 0x20 },
+	{ MARK_unwind_main_return, UNWIND_CODE + 0x2c },
+	{ MARK_unwind_parent, UNWIND_CODE + 0x40 },
+	{ MARK_unwind_parent_return, UNWIND_CODE + 0x4c },
+	{ MARK_bare_leaf, UNWIND_CODE + 0x60 },
+	{ MARK_bare_leaf_end, UNWIND_CODE + 0x6c },
+	{ MARK_framed_leaf, UNWIND_CODE + 0x80 },
+	{ MARK_framed_leaf_live, UNWIND_CODE + 0x88 },
+	{ MARK_framed_leaf_dead, UNWIND_CODE + 0x94 },
+	{ MARK_framed_leaf_end, UNWIND_CODE + 0x98 },
+};
+
+/* The marker and the pure loop. To a decoder, whatever does not branch is a nop. */
+static const u8 *assemble(void)
+{
+	static u32 code[CODE_SIZE / 4];
+	u32 *marker = code + MARKER_AT / 4, *loop = code + LOOP_AT / 4;
+
+	array_for_each(word, code)
+		*word = A64_NOP;
+	for (u32 bit = 0; bit < MARKER_BITS; bit++, marker += 2)
+		*marker = A64_TBZ_X1_SKIP(bit);
+	*marker = A64_RET;
+	loop[1] = A64_B_NE(2);
+	loop[4] = A64_B_NE(-4);
+	loop[5] = A64_RET;
+	return (const u8 *)code;
+}
+
+void forge_begin(struct evidence *evidence, const struct case_def *def)
+{
+	evidence_free(evidence);
+	evidence->setup = (struct setup){
+		.asked = def->event,
+		.cpus = { { 3 } },
+		.tid = FORGE_TID(0),
+		.data_size = 32 * KIB,
+		.aux_size = 16 * KIB,
+		.context = true,
+		.period = 1024,
+		.sink = { .name = "tmc_etr0", .kind = SINK_ETR, .hash = 0x1234 },
+	};
+	array_for_each(entry, layout)
+		evidence->said.marks[entry->mark] = entry->address;
+	evidence->said.code = assemble();
+	evidence->said.arena = FORGE_ARENA;
+	forge_describe(evidence);
+}
+
+static void describe_tracers(struct evidence *evidence)
+{
+	CLEANUP(etm_tracers_free) struct etm_tracers tracers = { 0 };
+
+	/* A Cortex-A53's ID registers. */
+	cpuset_for_each(cpu, &evidence->setup.cpus)
+		*vec_push(&tracers.list) = (struct etm_tracer){
+			.cpu = cpu,
+			.trace_id = FORGE_TRACE_ID(cpu),
+			.configr = evidence->setup.context ? 1 << 6 : 0,
+			.idr0 = 0x28000ea1,
+			.idr1 = 0x4100f403,
+			.idr2 = 0x488,
+		};
+	perfdata_add_etm_info(&evidence->data, 8, evidence->setup.asked.snapshot, &tracers);
+}
+
+void forge_describe(struct evidence *evidence)
+{
+	enum source source = evidence->setup.asked.source;
+	struct perf_event_attr attr = {
+		.type = 8,
+		.sample_id_all = true,
+		.sample_type = PERF_SAMPLE_IP | PERF_SAMPLE_TID | PERF_SAMPLE_CPU,
+	};
+
+	if (source == SOURCE_SPE)
+		attr.sample_type |= PERF_SAMPLE_DATA_SRC;
+	if (source == SOURCE_SAMPLES) {
+		attr.sample_type = 4391;
+		attr.sample_regs_user = 1073741824;
+	}
+	perfdata_free(&evidence->data);
+	evidence->data = (struct perfdata){ 0 };
+	perfdata_add_event(&evidence->data, &attr, "forged");
+	if (source == SOURCE_ETM)
+		describe_tracers(evidence);
+	if (source == SOURCE_SPE)
+		perfdata_add_spe_info(&evidence->data, attr.type, true);
+}
+
+struct deed *forge_deed(struct evidence *evidence, u32 worker, enum routine routine, int cpu)
+{
+	struct statement *said = &evidence->said;
+
+	said->alive = said->hired = MAX(said->hired, worker + 1);
+	*vec_push(&said->deeds) = (struct deed){
+		.worker = worker,
+		.routine = routine,
+		.cpu = cpu,
+		.pid = FORGE_PID,
+		.tid = FORGE_TID(worker),
+	};
+	return vec_last(&said->deeds);
+}
+
+void forge_record(struct evidence *evidence, u32 type, const void *body, size_t size)
+{
+	struct perf_event_header header = { .type = type, .size = (u16)(sizeof(header) + size) };
+
+	buf_append(&evidence->data.records, &header, sizeof(header));
+	buf_append(&evidence->data.records, body, size);
+}
+
+void forge_aux_record(struct evidence *evidence, int cpu, u64 offset, u64 size, u64 flags)
+{
+	bool snapshot = evidence->setup.asked.snapshot;
+	u64 body[] = { offset + (snapshot ? size : 0), size,
+		       flags | (snapshot ? PERF_AUX_FLAG_OVERWRITE : 0),
+		       FORGE_PID | (u64)evidence->setup.tid << 32, (u64)cpu };
+
+	forge_record(evidence, PERF_RECORD_AUX, body, sizeof(body));
+}
+
+void forge_aux(struct evidence *evidence, int cpu, u64 offset, const struct buf *data, u64 flags)
+{
+	enum scope scope = evidence->setup.asked.scope;
+
+	forge_aux_record(evidence, cpu, offset, data->len, flags);
+	perfdata_add_auxtrace(&evidence->data, scope == SCOPE_THREAD ? 0 : (u32)cpu,
+			      scope == SCOPE_THREAD ? -1 : cpu,
+			      scope == SCOPE_CPU ? -1 : evidence->setup.tid, offset, data->data,
+			      data->len);
+}
+
+void put_bytes(struct buf *out, u64 value, size_t size)
+{
+	buf_append(out, &value, size);
+}
+
+void etm_put_sync(struct buf *out)
+{
+	put_bytes(out, 0, 8);
+	put_bytes(out, 0x80000000, 4);
+	put_bytes(out, 0x000101, 3); /* trace info, with nothing optional on */
+}
+
+static void put_long_address(struct buf *out, u8 header, u64 address)
+{
+	put_bytes(out, header, 1);
+	put_bytes(out, address >> 2 & 0x7f, 1);
+	put_bytes(out, address >> 9 & 0x7f, 1);
+	put_bytes(out, address >> 16, 6);
+}
+
+void etm_put_entry(struct buf *out, u64 address, int level, int tid)
+{
+	put_bytes(out, 0x04, 1); /* trace on */
+	put_long_address(out, 0x85, address);
+	put_bytes(out, 0x30 | (u64)level | (tid >= 0 ? 0x80 : 0), 1); /* AArch64, non-secure */
+	if (tid >= 0)
+		put_bytes(out, (u64)tid, 4);
+}
+
+void etm_put_address(struct buf *out, u64 address)
+{
+	put_long_address(out, 0x9d, address);
+}
+
+void etm_put_atom(struct buf *out, bool taken)
+{
+	put_bytes(out, 0xf6 | taken, 1);
+}
+
+void etm_put_marker(struct buf *out, const struct evidence *evidence, int tid, u32 value)
+{
+	etm_put_entry(out, evidence->said.marks[MARK_marker], 0, tid);
+	for (u32 bit = 0; bit < MARKER_BITS; bit++)
+		etm_put_atom(out, !(value >> bit & 1));
+	etm_put_atom(out, true);
+	etm_put_address(out, FORGE_CALLER);
+}
+
+/* The wasteful but legal way: an ID before every data byte, and the null ID for padding. */
+void etm_put_frames(struct buf *out, u8 trace_id, const struct buf *stream)
+{
+	for (size_t at = 0; at < stream->len;) {
+		for (int slot = 0; slot < 7; slot++, at++) {
+			put_bytes(out, at < stream->len ? (u64)trace_id << 1 | 1 : 1, 1);
+			put_bytes(out, at < stream->len ? (u8)stream->data[at] : 0, 1);
+		}
+		put_bytes(out, 1, 2);
+	}
+}
+
+struct verdict judged(const struct case_def *def, const struct evidence *evidence)
+{
+	struct verdict verdict = { 0 };
+
+	def->judge(evidence, &verdict);
+	return verdict;
+}
+
+void assert_passes(const struct case_def *def, const struct evidence *evidence)
+{
+	struct verdict verdict = judged(def, evidence);
+
+	if (verdict.outcome != OUTCOME_PASS)
+		fail_msg("%s: %s; wanted %s; found %s", def->name, verdict.why.cause,
+			 verdict.wanted, verdict.found);
+}
+
+void assert_contains(const char *text, const char *words)
+{
+	if (!strstr(text, words))
+		fail_msg("\"%s\" is not in \"%s\"", words, text);
+}
+
+struct verdict assert_fails(const struct case_def *def, const struct evidence *evidence,
+			    enum stage stage, const char *words)
+{
+	struct verdict verdict = judged(def, evidence);
+
+	assert_contains(verdict.why.cause, words);
+	assert_int_equal(verdict.outcome, OUTCOME_FAIL);
+	assert_string_equal(stage_name(verdict.stage), stage_name(stage));
+	return verdict;
+}

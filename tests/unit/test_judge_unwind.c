@@ -1,0 +1,175 @@
+// SPDX-License-Identifier: MIT
+/* The unwinding judges pass true chains, and fail on a single wrong one. */
+#include <setjmp.h>
+#include <stdarg.h>
+
+#include "forge.h"
+
+#include <cmocka.h>
+
+#define SIGNATURE 0x0042000000000000
+
+struct sample {
+	u64 ip, lr, time, period;
+	int tid;
+	u64 callers[4]; /* as the kernel reports them, up to the first 0 */
+	bool no_regs;
+};
+
+static u64 leaf, parent, main_, entry;
+
+static struct sample true_sample(bool framed)
+{
+	struct sample sample = { .time = 100, .period = 1024, .tid = FORGE_TID(0) };
+	EVIDENCE(evidence);
+	u64 *caller = sample.callers;
+
+	forge_begin(&evidence, &unwind_fp_leaf);
+	leaf = evidence.said.marks[framed ? MARK_framed_leaf_live : MARK_bare_leaf];
+	parent = evidence.said.marks[MARK_unwind_parent_return];
+	main_ = evidence.said.marks[MARK_unwind_main_return];
+	entry = evidence.said.marks[MARK_unwind_entry_return];
+	sample.ip = leaf;
+	sample.lr = parent;
+	if (framed)
+		*caller++ = parent;
+	*caller++ = main_;
+	*caller = entry;
+	return sample;
+}
+
+static void put_sample(struct evidence *evidence, const struct sample *sample)
+{
+	size_t depth = 0;
+	BYTES(body);
+
+	while (depth < ARRAY_SIZE(sample->callers) && sample->callers[depth])
+		depth++;
+	put_bytes(&body, sample->ip, 8);
+	put_bytes(&body, FORGE_PID | (u64)sample->tid << 32, 8);
+	put_bytes(&body, sample->time, 8);
+	put_bytes(&body, sample->period, 8);
+	put_bytes(&body, 2 + depth, 8);
+	put_bytes(&body, (u64)PERF_CONTEXT_USER, 8);
+	put_bytes(&body, sample->ip, 8);
+	buf_append(&body, sample->callers, depth * sizeof(u64));
+	put_bytes(&body, sample->no_regs ? PERF_SAMPLE_REGS_ABI_NONE : PERF_SAMPLE_REGS_ABI_64, 8);
+	if (!sample->no_regs)
+		put_bytes(&body, sample->lr, 8);
+	forge_record(evidence, PERF_RECORD_SAMPLE, body.data, body.len);
+}
+
+/* That many true samples, and one more if given. */
+static void forge_samples(struct evidence *evidence, bool framed, int count,
+			  const struct sample *extra)
+{
+	struct sample sample = true_sample(framed);
+
+	forge_begin(evidence, &unwind_fp_leaf);
+	forge_deed(evidence, 0, framed ? ROUTINE_FRAMED_LEAF : ROUTINE_BARE_LEAF, 0);
+	while (count--)
+		put_sample(evidence, &sample);
+	if (extra)
+		put_sample(evidence, extra);
+}
+
+static struct verdict one_fails(const struct case_def *def, const struct sample *sample,
+				const char *words)
+{
+	EVIDENCE(evidence);
+
+	forge_samples(&evidence, true, 30, sample);
+	return assert_fails(def, &evidence, STAGE_COMPARE, words);
+}
+
+static void twenty_true_chains_pass(void **state)
+{
+	EVIDENCE(evidence);
+
+	(void)state;
+	for (int framed = 0; framed < 2; framed++) {
+		forge_samples(&evidence, framed, 20, NULL);
+		assert_passes(&unwind_fp_leaf, &evidence);
+		forge_samples(&evidence, framed, 19, NULL);
+		assert_fails(&unwind_fp_leaf, &evidence, STAGE_RECORD, "too few cycles samples");
+	}
+	forge_samples(&evidence, true, 0, NULL);
+	evidence.setup.cpu_clock = true;
+	assert_fails(&unwind_fp_leaf, &evidence, STAGE_RECORD, "too few cpu-clock samples");
+	assert_fails(&unwind_attr, &evidence, STAGE_RECORD, "too few");
+}
+
+static void a_missing_caller_fails(void **state)
+{
+	struct sample no_lr = true_sample(false), stale_lr = no_lr, no_parent = no_lr;
+
+	(void)state;
+	no_lr.no_regs = true;
+	one_fails(&unwind_fp_leaf, &no_lr, "without a frame record");
+	stale_lr.lr = main_;
+	one_fails(&unwind_fp_leaf, &stale_lr, "without a frame record");
+	/* LR is right here, but must not paper over a record that the kernel skipped. */
+	no_parent.ip = true_sample(true).ip;
+	assert_contains(one_fails(&unwind_fp_leaf, &no_parent, "with a frame record").found,
+			"framed_leaf_live+0x0, unwind_main_return+0x0");
+}
+
+static void a_doubled_caller_fails(void **state)
+{
+	(void)state;
+	for (size_t doubled = 0; doubled < 2; doubled++) {
+		struct sample sample = true_sample(true);
+
+		for (size_t i = 3; i > doubled; i--)
+			sample.callers[i] = sample.callers[i - 1];
+		one_fails(&unwind_fp_leaf, &sample, "wrong callchain");
+	}
+}
+
+static void only_lr_may_be_signed(void **state)
+{
+	struct sample bare = true_sample(false), framed = true_sample(true);
+	EVIDENCE(evidence);
+
+	(void)state;
+	bare.lr |= SIGNATURE;
+	forge_samples(&evidence, false, 19, &bare);
+	assert_passes(&unwind_fp_leaf, &evidence);
+	framed.callers[1] |= SIGNATURE;
+	one_fails(&unwind_fp_leaf, &framed, "signed return address");
+}
+
+static void every_field_must_be_filled_in(void **state)
+{
+	struct sample tid = true_sample(true), time = tid, period = tid, regs = tid, lr = tid;
+	EVIDENCE(evidence);
+
+	(void)state;
+	forge_samples(&evidence, true, 20, NULL);
+	assert_passes(&unwind_attr, &evidence);
+	evidence.data.events.items[0].attr.sample_regs_user >>= 1;
+	assert_fails(&unwind_attr, &evidence, STAGE_SETUP, "sample_regs_user");
+	tid.tid++;
+	one_fails(&unwind_attr, &tid, "tid");
+	time.time = 0;
+	one_fails(&unwind_attr, &time, "time");
+	period.period = 0;
+	one_fails(&unwind_attr, &period, "period");
+	regs.no_regs = true;
+	one_fails(&unwind_attr, &regs, "register ABI");
+	lr.lr = 0;
+	one_fails(&unwind_attr, &lr, "LR");
+}
+
+int main(void)
+{
+	const struct CMUnitTest tests[] = {
+		cmocka_unit_test(twenty_true_chains_pass),
+		cmocka_unit_test(a_missing_caller_fails),
+		cmocka_unit_test(a_doubled_caller_fails),
+		cmocka_unit_test(only_lr_may_be_signed),
+		cmocka_unit_test(every_field_must_be_filled_in),
+	};
+
+	return cmocka_run_group_tests(tests, NULL, NULL);
+}
