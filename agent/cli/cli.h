@@ -20,7 +20,7 @@ struct command {
 extern const struct command decode_command, fetch_command, list_command, run_command,
 	workload_command;
 
-/* Prints the message, if any, and the way to help. Returns EXIT_USAGE. */
+/* Prints the message and the way to help. Returns EXIT_USAGE. */
 int usage_error(const char *command, const char *fmt, ...) PRINTF(2, 3);
 
 /* For when getopt_long(), given an option string that starts with ':', returns '?' or ':'. */

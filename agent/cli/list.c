@@ -1,0 +1,26 @@
+// SPDX-License-Identifier: MIT
+/* sightline list */
+#include <stdio.h>
+
+#include "cli/cli.h"
+#include "cli/selection.h"
+
+static int list_main(int argc, char **argv)
+{
+	SELECTION(selection);
+	int status = selection_parse(&selection, argc, argv);
+
+	if (status)
+		return status;
+	vec_for_each(test, &selection.list.cases)
+		printf("%-26s %s\n", test->name, test->summary);
+	return 0;
+}
+
+const struct command list_command = {
+	.name = "list",
+	.summary = "name the cases, and say what each proves",
+	.help = "usage: sightline list [OPTION]...\n"
+		"Names the cases, and says what each proves.\n\n" SELECTION_HELP,
+	.main = list_main,
+};

@@ -1,0 +1,130 @@
+// SPDX-License-Identifier: MIT
+/* sightline workload */
+#include <getopt.h>
+#include <stdio.h>
+#include <string.h>
+
+#include "base/cpuset.h"
+#include "base/units.h"
+#include "cli/cli.h"
+#include "profile/profile.h"
+#include "workloads/crew.h"
+#include "workloads/path.h"
+#include "workloads/solo.h"
+
+#define MOST_TURNS 1000000000
+
+struct request {
+	u64 threads, count, cpu, spin_ms;
+};
+
+static int parse_between(const char *text, u64 least, u64 most, u64 *value, struct error *err)
+{
+	if (parse_count(text, value, err))
+		return -1;
+	if (*value < least || *value > most)
+		return error_set(err, "%s is not between %" PRIu64 " and %" PRIu64, text, least,
+				 most);
+	return 0;
+}
+
+static int parse_option(int option, struct request *request, struct error *err)
+{
+	if (option == 't')
+		return parse_between(optarg, 1, MAX_THREADS, &request->threads, err);
+	if (option == 'n')
+		return parse_between(optarg, 1, MOST_TURNS, &request->count, err);
+	if (option == 'c')
+		return parse_between(optarg, 0, MAX_CPUS - 1, &request->cpu, err);
+	if (parse_duration(optarg, &request->spin_ms, err))
+		return -1;
+	return request->spin_ms ? 0 : error_set(err, "it must be above 0");
+}
+
+static void list_routines(void)
+{
+	for (enum routine routine = 0; routine < ROUTINE_COUNT; routine++)
+		if (routine_exists(routine))
+			printf("%-12s %s\n", routines[routine].name, routines[routine].summary);
+}
+
+static void print_statement(const struct statement *said)
+{
+	printf("arena=0x%" PRIx64 "\n", said->arena);
+	vec_for_each(deed, &said->deeds)
+		printf("thread=%u pid=%d tid=%d routine=%s count=%" PRIu64 " instructions=%" PRIu64
+		       "\n",
+		       deed->worker, deed->pid, deed->tid, routines[deed->routine].name,
+		       deed->count, path_length(said, deed->tid, ANY_CPU));
+}
+
+static int perform(enum routine routine, const struct request *request)
+{
+	/* Static: after an error, threads that did start still point into it. */
+	static struct statement said;
+	struct error err;
+
+	for (u32 i = 0; i < request->threads; i++)
+		*vec_push(&said.deeds) = (struct deed){
+			.worker = i,
+			.routine = routine,
+			.cpu = request->cpu < MAX_CPUS ? (int)request->cpu : ANY_CPU,
+			.count = request->count,
+			.value = i,
+		};
+	if (solo_perform(&said, request->spin_ms, &err)) {
+		error_print(&err);
+		return EXIT_FAILED;
+	}
+	print_statement(&said);
+	return 0;
+}
+
+static int workload_main(int argc, char **argv)
+{
+	static const struct option options[] = {
+		{ "threads", required_argument, NULL, 't' },
+		{ "count", required_argument, NULL, 'n' },
+		{ "cpu", required_argument, NULL, 'c' },
+		{ "time", required_argument, NULL, 's' },
+		{ 0 },
+	};
+	struct request request = { .threads = 1, .count = 1000, .cpu = MAX_CPUS, .spin_ms = 500 };
+	struct error err;
+	int option, index;
+
+	if (argc == 2 && !strcmp(argv[1], CREW_ARGUMENT)) {
+		crew_serve();
+		return usage_error(argv[0], CREW_ARGUMENT " is for the cases' own use");
+	}
+	while ((option = getopt_long(argc, argv, ":", options, &index)) != -1) {
+		if (option == '?' || option == ':')
+			return option_error(argv, option);
+		if (parse_option(option, &request, &err))
+			return usage_error(argv[0], "--%s: %s", options[index].name, err.cause);
+	}
+	if (optind == argc) {
+		list_routines();
+		return 0;
+	}
+	if (optind + 1 < argc)
+		return usage_error(argv[0], "unexpected \"%s\"", argv[optind + 1]);
+	for (enum routine routine = 0; routine < ROUTINE_COUNT; routine++)
+		if (routine_exists(routine) && !strcmp(argv[optind], routines[routine].name))
+			return perform(routine, &request);
+	return usage_error(argv[0], "no workload \"%s\" here; \"sightline workload\" lists them",
+			   argv[optind]);
+}
+
+const struct command workload_command = {
+	.name = "workload",
+	.summary = "run one workload, for perf or another recorder to watch",
+	.help = "usage: sightline workload [NAME [OPTION]...]\n"
+		"Runs the code that the cases trace, and prints what each thread did.\n"
+		"With no NAME, lists the workloads.\n\n"
+		"  --threads N   threads, all alive at once (1)\n"
+		"  --count N     turns of a loop (1000)\n"
+		"  --cpu N       pin every thread to this CPU\n"
+		"  --time TIME   how long a leaf spins (500ms)\n",
+	.main = workload_main,
+};

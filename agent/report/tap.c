@@ -1,0 +1,86 @@
+// SPDX-License-Identifier: MIT
+/* Formats verdicts as TAP. */
+#include "report/tap.h"
+
+#include <stdarg.h>
+#include <stdio.h>
+
+#include "base/file.h"
+
+#define LONGEST_LINE 1024
+
+static void PRINTF(2, 3) put_line(struct tap *tap, const char *fmt, ...)
+{
+	CLEANUP(buf_free) struct buf line = { 0 };
+	char text[LONGEST_LINE];
+	va_list args;
+
+	va_start(args, fmt);
+	vsnprintf(text, sizeof(text), fmt, args);
+	va_end(args);
+	for (const char *c = text; *c; c++)
+		buf_printf(&line, *c >= ' ' && *c <= '~' ? "%c" : "\\x%02x", (u8)*c);
+	buf_append(&line, "\n", 1);
+	if (write_all(tap->fd, line.data, line.len))
+		tap->broken = true;
+}
+
+void tap_plan(struct tap *tap, size_t cases)
+{
+	put_line(tap, "TAP version 13");
+	put_line(tap, "1..%zu", cases);
+}
+
+void tap_comment(struct tap *tap, const char *key, const char *fmt, ...)
+{
+	char text[LONGEST_LINE];
+	va_list args;
+
+	va_start(args, fmt);
+	vsnprintf(text, sizeof(text), fmt, args);
+	va_end(args);
+	if (text[0])
+		put_line(tap, "# %s: %s", key, text);
+}
+
+static void put_details(struct tap *tap, const struct verdict *verdict)
+{
+	CLEANUP(buf_free) struct buf measures = { 0 };
+
+	if (verdict->outcome == OUTCOME_FAIL)
+		tap_comment(tap, "stage", "%s", stage_name(verdict->stage));
+	tap_comment(tap, "cause", "%s", verdict->why.cause);
+	tap_comment(tap, "wanted", "%s", verdict->wanted);
+	tap_comment(tap, "found", "%s", verdict->found);
+	tap_comment(tap, "fix", "%s", verdict->why.fix);
+	array_for_each(note, verdict->notes)
+		tap_comment(tap, "note", "%s", *note);
+	array_for_each(measure, verdict->measures)
+		if (measure->name[0])
+			buf_printf(&measures, "%s%s=%" PRIu64, measures.len ? " " : "",
+				   measure->name, measure->value);
+	tap_comment(tap, "measured", "%s", buf_text(&measures));
+}
+
+void tap_result(struct tap *tap, const char *name, const struct verdict *verdict)
+{
+	size_t number = tap->passed + tap->failed + tap->skipped + 1;
+
+	if (verdict->outcome == OUTCOME_PASS) {
+		put_line(tap, "ok %zu %s", number, name);
+		tap->passed++;
+	} else if (verdict->outcome == OUTCOME_SKIP) {
+		put_line(tap, "ok %zu %s # SKIP %s", number, name, verdict->reason);
+		tap->skipped++;
+	} else {
+		put_line(tap, "not ok %zu %s", number, name);
+		tap->failed++;
+	}
+	put_details(tap, verdict);
+}
+
+void tap_totals(struct tap *tap)
+{
+	tap_comment(tap, "totals", "pass=%zu fail=%zu skip=%zu", tap->passed, tap->failed,
+		    tap->skipped);
+}
