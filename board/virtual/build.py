@@ -12,8 +12,9 @@ QEMU = "qemu-system-aarch64"
 HERE = Path(__file__).resolve().parent
 MAILBOX = HERE / "mailbox.h"
 
-# The plugin API of each major version of QEMU.
-PLUGIN_APIS = {7: 1, 10: 4}
+# QEMU 10 runs one translation at many virtual addresses, and tells a plugin only the first.
+QEMU_VERSION = "7.2"
+
 PLUGIN_FLAGS = (
     *("-std=gnu11", "-D_GNU_SOURCE", "-Wall", "-Wextra", "-Wconversion", "-Werror"),
     *("-O2", "-g", "-flto", "-shared", "-fPIC", "-fvisibility=hidden", "-pthread"),
@@ -21,19 +22,17 @@ PLUGIN_FLAGS = (
 
 
 def plugin() -> Path:
-    major = int(re.findall(r"\d+", tool(QEMU, "--version"))[0])
-    if major not in PLUGIN_APIS:
-        known = " or ".join(map(str, PLUGIN_APIS))
-        raise BoardError(f"this is QEMU {major}, and the virtual board needs QEMU {known}")
-    flags = (*PLUGIN_FLAGS, f"-DPLUGIN_API={PLUGIN_APIS[major]}")
+    version = re.findall(r"\d+\.\d+", tool(QEMU, "--version"))[0]
+    if version != QEMU_VERSION:
+        raise BoardError(f"{QEMU} is version {version}; the board needs Debian 12's {QEMU_VERSION}")
     files = sorted(HERE.glob("plugin/*.[ch]"))
 
     def compile_into(folder: Path) -> None:
         say("building the QEMU plugin")
         sources = [path for path in files if path.suffix == ".c"]
-        tool("gcc", *flags, f"-I{HERE}", "-o", folder / "plugin.so", *sources)
+        tool("gcc", *PLUGIN_FLAGS, f"-I{HERE}", "-o", folder / "plugin.so", *sources)
 
-    return cached("plugin", [*flags, MAILBOX, *files], compile_into) / "plugin.so"
+    return cached("plugin", [*PLUGIN_FLAGS, MAILBOX, *files], compile_into) / "plugin.so"
 
 
 def shim(kernel: Kernel) -> Path:

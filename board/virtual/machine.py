@@ -153,7 +153,7 @@ class Machine:
                 command += ["-drive", f"if=none,id=disk,format=raw,file={_path(disk)}"]
                 command += ["-device", "virtio-blk-device,drive=disk"]
 
-            say(f"booting {self.board}: Linux {linux.release}, {self.cpus} x CPU, {self.mem} MiB")
+            say(f"booting {self.board}: Linux {linux.release}, {self.cpus}-CPU, {self.mem} MiB")
             qemu = stack.enter_context(
                 subprocess.Popen(
                     command,

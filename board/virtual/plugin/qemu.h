@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: MIT
-/* The calls of QEMU's plugin API that the board uses. Debian 12 ships no header for it. */
+/* The calls of QEMU 7.2's plugin API that the board uses. Debian 12 ships no header for it. */
 #ifndef PLUGIN_QEMU_H
 #define PLUGIN_QEMU_H
 
@@ -7,10 +7,7 @@
 
 #include "base.h"
 
-#ifndef PLUGIN_API
-#define PLUGIN_API 1 /* QEMU 7.2; 4 is QEMU 10 */
-#endif
-
+#define PLUGIN_API 1
 #define QEMU_EXPORT __attribute__((visibility("default")))
 #define QEMU_NO_REGISTERS 0
 #define QEMU_LOADS_AND_STORES 3
@@ -41,22 +38,13 @@ struct qemu_hwaddr *qemu_plugin_get_hwaddr(u32 access, u64 address);
 bool qemu_plugin_hwaddr_is_io(const struct qemu_hwaddr *hwaddr);
 u64 qemu_plugin_hwaddr_phys_addr(const struct qemu_hwaddr *hwaddr);
 bool qemu_plugin_mem_is_store(u32 access);
-
-#if PLUGIN_API >= 3
-size_t qemu_plugin_insn_data(const struct qemu_insn *insn, void *to, size_t size);
-#else
 const void *qemu_plugin_insn_data(const struct qemu_insn *insn);
-#endif
 
 static inline u32 qemu_insn_word(const struct qemu_insn *insn)
 {
 	u32 word;
 
-#if PLUGIN_API >= 3
-	qemu_plugin_insn_data(insn, &word, sizeof(word));
-#else
 	memcpy(&word, qemu_plugin_insn_data(insn), sizeof(word));
-#endif
 	return word;
 }
 
