@@ -5,15 +5,16 @@
  */
 #include "decode/etm_stream.h"
 
-#include <opencsd/c_api/opencsd_c_api.h>
-
 #define ASYNC_ZEROS 11
 #define ASYNC_END 0x80
 #define ASYNC_SIZE (ASYNC_ZEROS + 1)
 
-#define TRCIDR1_MAJOR(idr1) (((idr1) >> 8) & 0xf)
-#define TRCIDR1_MINOR(idr1) (((idr1) >> 4) & 0xf)
-#define ETM_MAJOR 4
+/* A version is its major number times 16 plus its minor. */
+#define VERSION_4_4 0x44
+#define TRCIDR1_VERSION_SHIFT 4
+#define TRCIDR1_VERSION_MASK (0xffU << TRCIDR1_VERSION_SHIFT)
+#define TRCDEVARCH_VERSION(devarch) (((devarch) >> 8 & 0xf0) | ((devarch) >> 16 & 0xf))
+#define IS_ETE_VERSION(version) ((version) >= 0x50)
 
 /* OpenCSD takes no ID outside 1 to 0x6f, and with one stream to a tree any of those will do. */
 #define TREE_TRACE_ID 1
@@ -87,7 +88,8 @@ static ocsd_datapath_resp_t on_element(const void *arg, ocsd_trc_index_t index, 
 		break;
 	case OCSD_GEN_TRC_ELEM_NO_SYNC:
 		/* The gap before a reset was reported where it began. */
-		if (in->unsync_eot_info != UNSYNC_RESET_DECODER) {
+		if (in->unsync_eot_info != UNSYNC_RESET_DECODER &&
+		    in->unsync_eot_info != UNSYNC_INIT_DECODER) {
 			forget_context(stream);
 			emit_gap(stream, index);
 		}
@@ -127,7 +129,7 @@ static void on_packet(const void *arg, ocsd_datapath_op_t op, ocsd_trc_index_t i
 		      const void *data, u32 size, const u8 *bytes)
 {
 	struct etm_stream *stream = (struct etm_stream *)arg;
-	const ocsd_etmv4_i_pkt *packet = data;
+	ocsd_etmv4_i_pkt *packet = (ocsd_etmv4_i_pkt *)data;
 
 	(void)index, (void)size, (void)bytes;
 	if (op != OCSD_OP_DATA)
@@ -139,6 +141,8 @@ static void on_packet(const void *arg, ocsd_datapath_op_t op, ocsd_trc_index_t i
 	else if (packet->context.updated)
 		stream->tid_traced |= tid_in_vmid(stream->tracer) ? packet->context.updated_v :
 								    packet->context.updated_c;
+	if (!etm_guard_check(&stream->guard, packet, stream->tracer->idr8))
+		stream->refused = true;
 }
 
 static u32 read_code(const void *arg, ocsd_vaddr_t address, ocsd_mem_space_acc_t space, u32 wanted,
@@ -165,37 +169,60 @@ static u32 read_code(const void *arg, ocsd_vaddr_t address, ocsd_mem_space_acc_t
 	return sizeof(u32);
 }
 
+/* simpleperf calls some ETMv4 units ETE, so the registers have the last word. */
+static u32 tracer_version(const struct etm_tracer *tracer)
+{
+	u32 version = TRCDEVARCH_VERSION(tracer->devarch);
+
+	if (tracer->ete && IS_ETE_VERSION(version))
+		return version;
+	return (tracer->idr1 & TRCIDR1_VERSION_MASK) >> TRCIDR1_VERSION_SHIFT;
+}
+
+/*
+ * OpenCSD's ETE decoder is its ETMv4 decoder with the version taken from
+ * TRCDEVARCH. Only under the ETMv4 name does the C API show us the packets.
+ */
 static ocsd_err_t add_decoder(dcd_tree_handle_t tree, const struct etm_tracer *tracer, u8 *id)
 {
 	const int flags = OCSD_CREATE_FLG_FULL_DECODER | OCSD_OPFLG_PKTDEC_ERROR_BAD_PKTS |
 			  OCSD_OPFLG_PKTDEC_HALT_BAD_PKTS;
-	const ocsd_ete_cfg ete = {
+	const u32 version = tracer_version(tracer);
+	const ocsd_etmv4_cfg config = {
 		.reg_idr0 = tracer->idr0,
-		.reg_idr1 = tracer->idr1,
-		.reg_idr2 = tracer->idr2,
-		.reg_idr8 = tracer->idr8,
-		.reg_devarch = tracer->devarch,
-		.reg_configr = tracer->configr,
-		.reg_traceidr = TREE_TRACE_ID,
-		.arch_ver = ARCH_AA64,
-		.core_prof = profile_CortexA,
-	};
-	const ocsd_etmv4_cfg etm = {
-		.reg_idr0 = tracer->idr0,
-		.reg_idr1 = tracer->idr1,
+		.reg_idr1 =
+			(tracer->idr1 & ~TRCIDR1_VERSION_MASK) | version << TRCIDR1_VERSION_SHIFT,
 		.reg_idr2 = tracer->idr2,
 		.reg_idr8 = tracer->idr8,
 		.reg_configr = tracer->configr,
 		.reg_traceidr = TREE_TRACE_ID,
 		/* From ETMv4.4 on, cores have the branches that authenticate pointers. */
-		.arch_ver = TRCIDR1_MINOR(tracer->idr1) >= 4 ? ARCH_AA64 : ARCH_V8,
+		.arch_ver = version >= VERSION_4_4 ? ARCH_AA64 : ARCH_V8,
 		.core_prof = profile_CortexA,
 	};
 
-	/* simpleperf calls some ETMv4 units ETE; their own version register settles it. */
-	if (tracer->ete && TRCIDR1_MAJOR(tracer->idr1) != ETM_MAJOR)
-		return ocsd_dt_create_decoder(tree, OCSD_BUILTIN_DCD_ETE, flags, &ete, id);
-	return ocsd_dt_create_decoder(tree, OCSD_BUILTIN_DCD_ETMV4I, flags, &etm, id);
+	return ocsd_dt_create_decoder(tree, OCSD_BUILTIN_DCD_ETMV4I, flags, &config, id);
+}
+
+static ocsd_err_t last_error(void)
+{
+	ocsd_trc_index_t index;
+	char text[2];
+	u8 id;
+
+	return ocsd_get_last_err(&index, &id, text, sizeof(text));
+}
+
+/* A configuration that OpenCSD cannot decode shows only when the first packet comes. */
+static ocsd_err_t try_tree(struct etm_stream *stream)
+{
+	u32 used;
+	ocsd_datapath_resp_t response =
+		ocsd_dt_process_data(stream->tree, OCSD_OP_DATA, 0, sizeof(async), async, &used);
+
+	if (response == OCSD_RESP_FATAL_NOT_INIT)
+		return OCSD_ERR_HW_CFG_UNSUPP;
+	return OCSD_DATA_RESP_IS_FATAL(response) ? last_error() : OCSD_OK;
 }
 
 static ocsd_err_t create_tree(struct etm_stream *stream)
@@ -216,7 +243,9 @@ static ocsd_err_t create_tree(struct etm_stream *stream)
 		code = ocsd_dt_add_callback_mem_acc(stream->tree, 0, UINT64_MAX, OCSD_MEM_SPACE_ANY,
 						    read_code, stream);
 	/* The client's code is in memory already; OpenCSD's cache would only copy it. */
-	return code ? code : ocsd_dt_set_mem_acc_cacheing(stream->tree, 0, 0, 0);
+	if (!code)
+		code = ocsd_dt_set_mem_acc_cacheing(stream->tree, 0, 0, 0);
+	return code ? code : try_tree(stream);
 }
 
 static int start_opencsd(struct etm_stream *stream, struct error *err)
@@ -248,13 +277,9 @@ void etm_count_fault(struct etm_stats *stats, const char *name, u8 trace_id, siz
 	*vec_push(&stats->faults) = (struct etm_fault){ name, trace_id, 1, offset };
 }
 
-static const char *last_fault_name(void)
+static const char *fault_name(ocsd_err_t code)
 {
-	ocsd_trc_index_t index;
-	char text[2];
-	u8 id;
-
-	switch (ocsd_get_last_err(&index, &id, text, sizeof(text))) {
+	switch (code) {
 	case OCSD_ERR_BAD_DECODE_PKT:
 	case OCSD_ERR_INVALID_PCKT_HDR:
 		return "bad packet";
@@ -277,6 +302,8 @@ static const char *last_fault_name(void)
 static void lose_sync(struct etm_stream *stream, size_t offset)
 {
 	stream->synced = false;
+	stream->refused = false;
+	stream->guard = (struct etm_guard){ 0 };
 	stream->unsynced = 0;
 	forget_context(stream);
 	emit_gap(stream, offset);
@@ -289,10 +316,12 @@ static size_t push(struct etm_stream *stream, const u8 *bytes, size_t size, size
 	ocsd_datapath_resp_t response = ocsd_dt_process_data(
 		stream->tree, OCSD_OP_DATA, (ocsd_trc_index_t)offset, (u32)size, bytes, &used);
 
-	if (!OCSD_DATA_RESP_IS_FATAL(response))
+	if (!OCSD_DATA_RESP_IS_FATAL(response) && !stream->refused)
 		return size;
 	offset += used ? used - 1 : 0;
-	etm_count_fault(stream->stats, last_fault_name(), stream->tracer->trace_id, offset);
+	etm_count_fault(stream->stats,
+			fault_name(stream->refused ? OCSD_ERR_BAD_PACKET_SEQ : last_error()),
+			stream->tracer->trace_id, offset);
 	lose_sync(stream, offset);
 	return used;
 }

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "decode/etm.h"
+#include "decode/etm_guard.h"
 
 struct etm_stream {
 	const struct etm_tracer *tracer;
@@ -20,6 +21,8 @@ struct etm_stream {
 	bool overflowed; /* the next gap is due to an overflow */
 	bool tid_traced; /* a packet has carried the thread's ID since the last sync */
 	int tid, level;
+	struct etm_guard guard;
+	bool refused; /* the guard has met a packet that is out of place */
 
 	/* The code that the client last returned. */
 	const u8 *code;

@@ -4,6 +4,7 @@
 
 #include <ctype.h>
 #include <search.h>
+#include <sys/mman.h>
 
 #include "perfdata/cursor.h"
 
@@ -157,18 +158,35 @@ static struct build_id listed_build_id(const struct perfdata *data, const char *
 }
 
 /* What MMAP2 adds: a build ID or the file's device and inode, then protection and flags. */
-static struct build_id read_mmap2_fields(struct cursor *in, u16 misc)
+static struct build_id read_mmap2_fields(struct cursor *in, u16 misc, bool *executable)
 {
 	struct build_id id = { 0 };
 	u8 size = (u8)cursor_u32(in);
 	const u8 *bytes = cursor_skip(in, BUILD_ID_MAX);
 
-	cursor_array(in, 2, sizeof(u32));
+	*executable = cursor_u32(in) & PROT_EXEC;
+	cursor_u32(in);
 	if (bytes && (misc & PERF_RECORD_MISC_MMAP_BUILD_ID)) {
 		id.size = MIN(size, BUILD_ID_MAX);
 		memcpy(id.bytes, bytes, id.size);
 	}
 	return id;
+}
+
+static bool starts_with(const char *text, const char *start)
+{
+	return !strncmp(text, start, strlen(start));
+}
+
+static bool is_anonymous(const char *path)
+{
+	static const char *const names[] = { "//anon", "/dev/zero", "/anon_hugepage",
+					     "/SYSV",  "[stack",    "[heap]" };
+
+	array_for_each(name, names)
+		if (starts_with(path, *name))
+			return true;
+	return false;
 }
 
 static void apply_mmap(struct machine *machine, struct cursor *in, const struct perf_record *record)
@@ -177,16 +195,25 @@ static void apply_mmap(struct machine *machine, struct cursor *in, const struct 
 	struct program key = { .kernel = mode == PERF_RECORD_MISC_KERNEL };
 	int pid = cursor_int(in), tid = cursor_int(in);
 	struct map map = { .start = cursor_u64(in) };
+	bool executable = !(record->misc & PERF_RECORD_MISC_MMAP_DATA);
 
 	if (__builtin_add_overflow(map.start, cursor_u64(in), &map.end))
 		map.end = UINT64_MAX;
 	map.offset = cursor_u64(in);
 	if (record->type == PERF_RECORD_MMAP2)
-		key.build_id = read_mmap2_fields(in, record->misc);
+		key.build_id = read_mmap2_fields(in, record->misc, &executable);
 	key.path = cursor_text(in, in->left);
+	key.anonymous = is_anonymous(key.path);
 	/* The kernel's own name ends in that of the symbol at which its map starts. */
-	if (key.kernel && !strncmp(key.path, KERNEL_NAME, strlen(KERNEL_NAME)))
+	if (key.kernel && starts_with(key.path, KERNEL_NAME))
 		key.path = KERNEL_NAME;
+	/* perf names generated code after the file in which its generator may list the symbols. */
+	if (key.anonymous && executable)
+		key.path = keep(machine, xasprintf("/tmp/perf-%d.map", pid));
+	if (key.anonymous)
+		map.offset = map.start;
+	else if (!strcmp(key.path, VDSO_NAME))
+		map.offset = 0; /* older kernels report its address */
 	if (!key.build_id.size)
 		key.build_id = listed_build_id(machine->data, key.path);
 	map.program = find_program(machine, &key);

@@ -67,7 +67,7 @@ static void put_head(struct printer *printer, const struct script_sample *sample
 	put(printer, sample->event->label, sample->event->label_len);
 }
 
-/* A line for each frame. perf shows those in user programs as file offsets. */
+/* A line for each frame. */
 static void put_chain(struct printer *printer, const struct script_sample *sample)
 {
 	put_text(printer, "\n");
@@ -78,8 +78,6 @@ static void put_chain(struct printer *printer, const struct script_sample *sampl
 		if (address >= (u64)PERF_CONTEXT_MAX)
 			continue;
 		map = machine_map(printer->machine, sample->thread, address);
-		if (map && !map->program->kernel)
-			address += map->offset - map->start;
 		put_text(printer, "\t");
 		put_place(printer, address, map ? map->program : NULL);
 		put_text(printer, "\n");

@@ -60,7 +60,7 @@ static bool try_file(struct program *program, char *path)
 /* An old cache links the ID to the file, a new one to a folder; a copy may have lost its links. */
 static bool try_cache(struct program *program, const char *cache)
 {
-	const char *file = strcmp(program->path, "[vdso]") ? "elf" : "vdso";
+	const char *file = strcmp(program->path, VDSO_NAME) ? "elf" : "vdso";
 	char id[BUILD_ID_TEXT];
 
 	if (!cache || !program->build_id.size)
@@ -95,6 +95,10 @@ void program_load(struct program *program, const struct program_sources *sources
 	/* It patches itself as it boots, so no file on disk holds the code that ran. */
 	if (program->kernel) {
 		program->problem = xstrdup("kernel code is not decoded");
+		return;
+	}
+	if (program->anonymous) {
+		program->problem = xstrdup("it was generated at run time");
 		return;
 	}
 	if (try_images(program, sources) || try_cache(program, sources->buildid_dir) ||

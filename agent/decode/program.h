@@ -4,12 +4,15 @@
 
 #include "perfdata/perfdata.h"
 
+#define VDSO_NAME "[vdso]"
+
 struct program {
 	const char *path;
 	const char *name; /* the path, fit to print */
 	size_t name_len;
 	struct build_id build_id; /* as the recording has it */
 	bool kernel;
+	bool anonymous; /* memory with no file behind it */
 
 	bool sought;
 	const u8 *code; /* the whole file; NULL if it is missing */

@@ -1,0 +1,21 @@
+/* SPDX-License-Identifier: MIT */
+/*
+ * OpenCSD 1.5.5 trusts the order of packets. It crashes on an exception that
+ * has lost its address, and decodes one that comes before any address from
+ * wherever the previous trace ended. The guard sees each packet first.
+ */
+#pragma once
+
+#include <opencsd/c_api/opencsd_c_api.h>
+
+#include "base/base.h"
+
+/* Zeroed at each loss of sync. */
+struct etm_guard {
+	bool located;	  /* an address has come */
+	bool address_due; /* the last element is not complete without one */
+	u64 not_atoms;	  /* a bit for each element that speculation counts, the newest lowest */
+};
+
+/* Returns false for a packet that cannot come here, and makes it one that OpenCSD rejects. */
+bool etm_guard_check(struct etm_guard *guard, ocsd_etmv4_i_pkt *packet, u32 max_speculation);
