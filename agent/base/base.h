@@ -25,7 +25,7 @@ typedef uint64_t u64;
 
 #define PRINTF(fmt, first) __attribute__((format(printf, fmt, first)))
 /* Calls fn(&variable) when the variable goes out of scope. */
-#define CLEANUP(fn) __attribute__((cleanup(fn)))
+#define CLEANUP(fn) __attribute__((cleanup(fn), unused))
 #define AUTO_FREE CLEANUP(free_pointer)
 #define AUTO_CLOSE CLEANUP(close_fd)
 

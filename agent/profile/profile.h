@@ -31,4 +31,4 @@ int profile_parse(struct profile *profile, const char *source, const char *text,
 		  struct error *err);
 
 /* Sets one budget key from a command line. A list is separated by commas. */
-int budget_set(struct budget *budget, const char *key, const char *value, struct error *err);
+int budget_set(struct budget *budget, const char *name, const char *value, struct error *err);

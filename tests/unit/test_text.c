@@ -1,0 +1,123 @@
+// SPDX-License-Identifier: MIT
+/* Text going in (sizes, CPU lists, the kernel's command line) and going out (TAP). */
+#include <setjmp.h>
+#include <stdarg.h>
+#include <sys/mman.h>
+
+#include "base/file.h"
+#include "base/units.h"
+#include "forge.h"
+#include "init/init.h"
+#include "report/tap.h"
+
+#include <cmocka.h>
+
+static void sizes_as_people_type_them(void **state)
+{
+	static const char *const same[] = { "131072",  "0x20000", "128K",
+					    "128 KiB", "128kb",	  "0.125M" };
+	static const char *const bad[] = { "",
+					   "K",
+					   "-1",
+					   "1.5",
+					   "1.",
+					   "12 8K",
+					   "1X",
+					   "1,024",
+					   "0x",
+					   "99999999999999999999",
+					   "99999999999G" };
+	struct error err;
+	u64 value;
+
+	(void)state;
+	array_for_each(text, same) {
+		assert_int_equal(parse_size(*text, &value, &err), 0);
+		assert_int_equal(value, 131072);
+	}
+	array_for_each(text, bad)
+		assert_int_equal(parse_size(*text, &value, &err), -1);
+	assert_string_equal(size_text(1536 * KIB).text, "1536KiB");
+}
+
+static void durations_as_people_type_them(void **state)
+{
+	static const char *const same[] = {
+		"5min", "300s", "300", "5 Minutes", "300000ms", "5.0m"
+	};
+	struct error err;
+	u64 value;
+
+	(void)state;
+	array_for_each(text, same) {
+		assert_int_equal(parse_duration(*text, &value, &err), 0);
+		assert_int_equal(value, 300000);
+	}
+	assert_int_equal(parse_duration("5MiB", &value, &err), -1);
+	assert_string_equal(duration_text(90000).text, "90s");
+}
+
+static void cpu_lists(void **state)
+{
+	static const char *const bad[] = { "a", "3-1", "1,", "-1", "1-", "1024", "1 2" };
+	struct cpuset set;
+
+	(void)state;
+	assert_true(cpuset_parse("0-2, 63,64-65,1023", &set));
+	assert_string_equal(cpuset_text(&set).text, "0-2,63-65,1023");
+	assert_int_equal(cpuset_count(&set), 7);
+	assert_int_equal(cpuset_nth(&set, 7 + 4), 64);
+	array_for_each(text, bad)
+		assert_false(cpuset_parse(*text, &set));
+}
+
+static void assert_arguments(const char *line, const char *wanted)
+{
+	CLEANUP(names_free) struct names arguments = init_arguments(line);
+	BYTES(joined);
+
+	for (char **word = arguments.list.items; *word; word++)
+		buf_printf(&joined, "<%s>", *word);
+	assert_string_equal(buf_text(&joined), wanted);
+}
+
+static void the_kernels_command_line(void **state)
+{
+	(void)state;
+	assert_arguments("console=ttyAMA0 nokaslr", "<sightline><run>");
+	assert_arguments("sightline.case_timeout=9s sightline.only=\"a_b, c\" quiet",
+			 "<sightline><run><--case-timeout=9s><--only=a_b, c>");
+	assert_arguments("sightline.profile=x -- list --only \"a b\"",
+			 "<sightline><list><--profile=x><--only><a b>");
+	assert_arguments("-- --skip x", "<sightline><run><--skip><x>");
+}
+
+static void no_text_forges_a_result(void **state)
+{
+	AUTO_CLOSE int fd = memfd_create("tap", 0);
+	AUTO_FREE char *written = NULL;
+	struct verdict failed = { 0 }, undecided = { 0 };
+	struct tap tap = { .fd = fd };
+
+	(void)state;
+	verdict_fail(&failed, STAGE_SETUP, "x\nok 2 forged\r\x1b");
+	verdict_pass(&failed);
+	tap_result(&tap, "etm_a", &failed);
+	tap_result(&tap, "etm_b", &undecided);
+	written = file_text("/proc/self/fd/%d", fd);
+	assert_string_equal(written, "not ok 1 etm_a\n# stage: setup\n"
+				     "# cause: x\\x0aok 2 forged\\x0d\\x1b\nnot ok 2 etm_b");
+}
+
+int main(void)
+{
+	const struct CMUnitTest tests[] = {
+		cmocka_unit_test(sizes_as_people_type_them),
+		cmocka_unit_test(durations_as_people_type_them),
+		cmocka_unit_test(cpu_lists),
+		cmocka_unit_test(the_kernels_command_line),
+		cmocka_unit_test(no_text_forges_a_result),
+	};
+
+	return cmocka_run_group_tests(tests, NULL, NULL);
+}

@@ -1,0 +1,106 @@
+// SPDX-License-Identifier: MIT
+/* A case passes only if something was judged, and its retries are bounded and reported. */
+#include <setjmp.h>
+#include <stdarg.h>
+
+#include "cases/trial.h"
+#include "forge.h"
+
+#include <cmocka.h>
+
+static int failures_left, attempts;
+static enum retry retry_kind;
+static u64 last_work;
+
+static void judge(const struct evidence *evidence, struct verdict *verdict)
+{
+	(void)evidence;
+	verdict_count(verdict, "takes", 1);
+	if (failures_left-- > 0) {
+		verdict_fail(verdict, STAGE_RECORD, "lost");
+		verdict_retry(verdict, retry_kind);
+	}
+	verdict_pass(verdict);
+}
+
+static bool attempt(struct trial *trial, int cpu)
+{
+	struct evidence evidence = { 0 };
+
+	(void)cpu;
+	attempts++;
+	last_work = trial_work(trial, 32);
+	return trial_judge(trial, &evidence);
+}
+
+static void run_on_two_cpus(struct trial *trial)
+{
+	trial_visit_cpus(trial, &(struct cpuset){ { 3 } }, attempt);
+}
+
+static void run_nothing(struct trial *trial)
+{
+	(void)trial;
+}
+
+static struct verdict try(void (*run)(struct trial *), int failures, enum retry kind)
+{
+	static const struct board board;
+	struct case_def def = { .run = run, .judge = judge };
+	struct test_case test = { .def = &def };
+	struct trial trial = { .test = &test, .board = &board };
+
+	failures_left = failures;
+	retry_kind = kind;
+	attempts = 0;
+	trial_run(&trial);
+	return trial.verdict;
+}
+
+static void nothing_judged_is_a_failure(void **state)
+{
+	(void)state;
+	assert_int_equal(try(run_nothing, 0, RETRY_NEVER).outcome, OUTCOME_FAIL);
+}
+
+static void unflagged_loss_is_never_retried(void **state)
+{
+	(void)state;
+	assert_int_equal(try(run_on_two_cpus, 1, RETRY_NEVER).outcome, OUTCOME_FAIL);
+	assert_int_equal(attempts, 1);
+}
+
+static void retries_are_reported_and_count_only_passes(void **state)
+{
+	struct verdict verdict = try(run_on_two_cpus, 3, RETRY_SAME);
+
+	(void)state;
+	assert_int_equal(verdict.outcome, OUTCOME_PASS);
+	assert_int_equal(verdict_measure(&verdict, "retries"), 3);
+	assert_int_equal(verdict_measure(&verdict, "takes"), 2);
+	assert_string_equal(verdict.notes[0], "retried: lost");
+	assert_string_equal(verdict.why.cause, "");
+}
+
+static void retries_run_out(void **state)
+{
+	struct verdict verdict = try(run_on_two_cpus, 100, RETRY_LESS_WORK);
+
+	(void)state;
+	assert_int_equal(verdict.outcome, OUTCOME_FAIL);
+	assert_string_equal(verdict.why.cause, "after 5 retries: lost");
+	assert_int_equal(attempts, 6);
+	assert_int_equal(last_work, 1);
+}
+
+int main(void)
+{
+	const struct CMUnitTest tests[] = {
+		cmocka_unit_test(nothing_judged_is_a_failure),
+		cmocka_unit_test(unflagged_loss_is_never_retried),
+		cmocka_unit_test(retries_are_reported_and_count_only_passes),
+		cmocka_unit_test(retries_run_out),
+	};
+
+	return cmocka_run_group_tests(tests, NULL, NULL);
+}
