@@ -61,6 +61,9 @@ struct etm_stats {
 	VEC(struct etm_fault) faults;
 };
 
+/* Folds the fault into the one of the same name and trace ID, if there is one. */
+void etm_stats_add_fault(struct etm_stats *stats, const struct etm_fault *fault);
+
 struct etm_decoder;
 
 /*

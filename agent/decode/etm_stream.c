@@ -266,15 +266,20 @@ static int start_opencsd(struct etm_stream *stream, struct error *err)
 		tracer->idr2, tracer->idr8, tracer->devarch, text);
 }
 
-void etm_count_fault(struct etm_stats *stats, const char *name, u8 trace_id, size_t offset)
+void etm_stats_add_fault(struct etm_stats *stats, const struct etm_fault *fault)
 {
-	vec_for_each(fault, &stats->faults) {
-		if (fault->trace_id == trace_id && !strcmp(fault->name, name)) {
-			fault->count++;
+	vec_for_each(known, &stats->faults) {
+		if (known->trace_id == fault->trace_id && !strcmp(known->name, fault->name)) {
+			known->count += fault->count;
 			return;
 		}
 	}
-	*vec_push(&stats->faults) = (struct etm_fault){ name, trace_id, 1, offset };
+	*vec_push(&stats->faults) = *fault;
+}
+
+void etm_count_fault(struct etm_stats *stats, const char *name, u8 trace_id, size_t offset)
+{
+	etm_stats_add_fault(stats, &(struct etm_fault){ name, trace_id, 1, offset });
 }
 
 static const char *fault_name(ocsd_err_t code)

@@ -68,8 +68,9 @@ static struct thread *add_thread(struct machine *machine, int pid, int tid)
 	thread->pid = pid;
 	thread->tid = tid;
 	thread->comm = keep(machine, xasprintf(":%d", tid));
-	thread->maps = keep(machine, xcalloc(1, sizeof(*thread->maps)));
-	*vec_push(&machine->spaces) = thread->maps;
+	thread->maps = &thread->own;
+	thread->next = machine->threads;
+	machine->threads = thread;
 	tree_put(&machine->threads_by_tid, thread, thread_compare);
 	return thread;
 }
@@ -144,16 +145,17 @@ static struct program *add_program(struct machine *machine, const struct program
 	*program = *key;
 	program->name = machine_text(machine, key->path);
 	program->name_len = strlen(program->name);
-	*vec_push(&machine->programs) = program;
+	*machine->programs_end = program;
+	machine->programs_end = &program->next;
 	tree_put(&machine->programs_by_path, program, program_compare);
 	return program;
 }
 
 static struct build_id listed_build_id(const struct perfdata *data, const char *path)
 {
-	for (size_t i = 0; i < data->build_ids.len; i++)
-		if (!strcmp(data->build_ids.items[i].path, path))
-			return data->build_ids.items[i].id;
+	vec_for_each(listed, &data->build_ids)
+		if (!strcmp(listed->path, path))
+			return listed->id;
 	return (struct build_id){ 0 };
 }
 
@@ -285,6 +287,7 @@ void machine_init(struct machine *machine, const struct perfdata *data,
 	struct thread *idle;
 
 	*machine = (struct machine){ .data = data, .sources = sources };
+	machine->programs_end = &machine->programs;
 	idle = add_thread(machine, IDLE_TID, IDLE_TID);
 	idle->comm = "swapper";
 	idle->named = true;
@@ -300,14 +303,12 @@ void machine_free(struct machine *machine)
 {
 	tdestroy(machine->threads_by_tid, leave_item);
 	tdestroy(machine->programs_by_path, leave_item);
-	vec_for_each(program, &machine->programs)
-		program_unload(*program);
-	vec_for_each(maps, &machine->spaces)
-		vec_free(&(*maps)->list);
+	for (struct program *program = machine->programs; program; program = program->next)
+		program_unload(program);
+	for (struct thread *thread = machine->threads; thread; thread = thread->next)
+		vec_free(&thread->own.list);
 	vec_for_each(memory, &machine->allocations)
 		free(*memory);
 	vec_free(&machine->kernel.list);
-	vec_free(&machine->programs);
-	vec_free(&machine->spaces);
 	vec_free(&machine->allocations);
 }

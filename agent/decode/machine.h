@@ -7,8 +7,10 @@
 struct thread {
 	int pid, tid;
 	const char *comm;
-	bool named; /* comm came from a record */
-	struct maps *maps;
+	bool named;	   /* comm came from a record */
+	struct maps *maps; /* its own, or its process's */
+	struct maps own;
+	struct thread *next;
 };
 
 /* Threads and text last as long as the machine, since trace is decoded after they have gone. */
@@ -16,13 +18,13 @@ struct machine {
 	const struct perfdata *data;
 	const struct program_sources *sources;
 	struct maps kernel;
-	void *threads_by_tid, *programs_by_path; /* for tsearch() */
-	VEC(struct program *) programs;
-	VEC(struct maps *) spaces;
+	void *threads_by_tid, *programs_by_path;  /* for tsearch() */
+	struct thread *threads;			  /* newest first, those whose TID was reused too */
+	struct program *programs, **programs_end; /* in the order of their first maps */
 	VEC(void *) allocations;
 };
 
-/* data and sources must outlive the machine. */
+/* data and sources must outlive the machine, which must not move. */
 void machine_init(struct machine *machine, const struct perfdata *data,
 		  const struct program_sources *sources);
 void machine_free(struct machine *machine);

@@ -81,8 +81,8 @@ static struct clock read_clock(const struct trace *trace)
 	struct perf_record record;
 	struct error ignored;
 
-	for (size_t i = 0; i < trace->tracers.list.len; i++)
-		if (trace->tracers.list.items[i].ts_source != TS_SOURCE_VIRTUAL)
+	vec_for_each(tracer, &trace->tracers.list)
+		if (tracer->ts_source != TS_SOURCE_VIRTUAL)
 			return clock;
 	for (size_t at = 0; perfdata_next(trace->machine->data, &at, &record, &ignored) > 0;) {
 		if (record.type == RECORD_TIME_CONV) {

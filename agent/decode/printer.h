@@ -16,8 +16,8 @@ struct printer {
 	char text[64 * KIB];
 };
 
-/* Suits a struct script_sink. */
-void printer_sample(void *printer, const struct script_sample *sample);
+/* Suits a struct script_sink; arg is the printer. */
+void printer_sample(void *arg, const struct script_sample *sample);
 
 /* Passes the rest to out, whose error flag tells of any failure, and frees the printer's memory. */
 void printer_finish(struct printer *printer);

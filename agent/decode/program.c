@@ -73,9 +73,7 @@ static bool try_cache(struct program *program, const char *cache)
 
 static bool try_images(struct program *program, const struct program_sources *sources)
 {
-	for (size_t i = 0; i < sources->images.len; i++) {
-		const struct program_image *image = &sources->images.items[i];
-
+	vec_for_each(image, &sources->images) {
 		if (build_id_equal(&image->build_id, &program->build_id)) {
 			program->code = image->bytes;
 			program->code_size = image->size;

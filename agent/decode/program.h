@@ -19,6 +19,7 @@ struct program {
 	size_t code_size;
 	char *problem; /* why it is missing */
 	struct mapping file;
+	struct program *next;
 };
 
 /* An ELF file in memory. */

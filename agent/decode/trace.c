@@ -54,23 +54,23 @@ static int ring_of(const struct aux_block *block)
 
 static int block_compare(const void *left, const void *right)
 {
-	const struct aux_block *a = *(const struct aux_block *const *)left;
-	const struct aux_block *b = *(const struct aux_block *const *)right;
+	const struct aux_block *a = left, *b = right;
 
 	if (ring_of(a) != ring_of(b))
 		return ring_of(a) < ring_of(b) ? -1 : 1;
-	return (a > b) - (a < b);
+	return (a->bytes > b->bytes) - (a->bytes < b->bytes);
 }
 
 static void group_blocks(struct trace *trace, const struct aux_blocks *blocks)
 {
-	for (size_t i = 0; i < blocks->list.len; i++)
-		if (blocks->list.items[i].size)
-			*vec_push(&trace->blocks) = &blocks->list.items[i];
+	vec_for_each(block, &blocks->list)
+		if (block->size)
+			*vec_push(&trace->blocks) = *block;
 	if (trace->blocks.len)
-		qsort(trace->blocks.items, trace->blocks.len, sizeof(void *), block_compare);
+		qsort(trace->blocks.items, trace->blocks.len, sizeof(struct aux_block),
+		      block_compare);
 	vec_for_each(block, &trace->blocks) {
-		if (!trace->rings.len || ring_of(*block) != ring_of(block[-1]))
+		if (!trace->rings.len || ring_of(block) != ring_of(block - 1))
 			vec_push(&trace->rings)->blocks = block;
 		vec_last(&trace->rings)->block_count++;
 	}
@@ -78,10 +78,10 @@ static void group_blocks(struct trace *trace, const struct aux_blocks *blocks)
 
 static int ring_open(struct trace_ring *ring, struct trace *trace, struct error *err)
 {
-	const struct thread *owner = machine_thread(trace->machine, -1, ring->blocks[0]->owner);
+	const struct thread *owner = machine_thread(trace->machine, -1, ring->blocks->owner);
 
 	ring->trace = trace;
-	ring->per_thread = ring->blocks[0]->cpu < 0;
+	ring->per_thread = ring->blocks->cpu < 0;
 	ring->client = (struct etm_client){ on_code, on_element, ring };
 	ring->threads = xcalloc(trace->tracers.list.len, sizeof(void *));
 	for (size_t i = 0; i < trace->tracers.list.len; i++)
@@ -125,7 +125,7 @@ bool trace_ring_refill(struct trace_ring *ring)
 		return true;
 	if (ring->blocks_begun == ring->block_count)
 		return false;
-	etm_decode_begin(ring->decoder, ring->blocks[ring->blocks_begun++]);
+	etm_decode_begin(ring->decoder, &ring->blocks[ring->blocks_begun++]);
 	ring->decoding = true;
 	return true;
 }

@@ -23,7 +23,7 @@ struct trace_packet {
 
 struct trace_ring {
 	struct trace *trace;
-	const struct aux_block **blocks; /* those with bytes */
+	const struct aux_block *blocks; /* those with bytes */
 	size_t block_count, blocks_begun;
 	bool per_thread;
 	struct etm_client client;
@@ -37,12 +37,12 @@ struct trace_ring {
 
 struct trace {
 	struct machine *machine;
-	struct etm_tracers tracers; /* in order of trace ID */
-	VEC(const struct aux_block *) blocks;
+	struct etm_tracers tracers;   /* in order of trace ID */
+	VEC(struct aux_block) blocks; /* by ring */
 	VEC(struct trace_ring) rings; /* in order of CPU */
 };
 
-/* machine and blocks must outlive the trace, which must not move. Free it after an error too. */
+/* machine must outlive the trace, which must not move. Free it after an error too. */
 int trace_open(struct trace *trace, struct machine *machine, const struct aux_blocks *blocks,
 	       struct error *err);
 void trace_free(struct trace *trace);

@@ -53,7 +53,7 @@ static const struct perf_event_desc *find_event(const struct perfdata *data,
 	    (record->type != PERF_RECORD_SAMPLE && !first->attr.sample_id_all))
 		return first;
 	id = record_id(&first->attr, record);
-	for (const struct perf_event_desc *event = first; event < first + data->events.len; event++)
+	vec_for_each(event, &data->events)
 		if (event->ids.len &&
 		    bsearch(&id, event->ids.items, event->ids.len, sizeof(id), perf_id_compare))
 			return event;

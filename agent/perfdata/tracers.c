@@ -120,8 +120,7 @@ void perfdata_add_etm_info(struct perfdata *data, u32 pmu_type, bool snapshot,
 	add_word(&words, VERSION_WRITTEN);
 	add_word(&words, (u64)pmu_type << 32 | tracers->list.len);
 	add_word(&words, snapshot);
-	for (size_t i = 0; i < tracers->list.len; i++) {
-		const struct etm_tracer *tracer = &tracers->list.items[i];
+	vec_for_each(tracer, &tracers->list) {
 		const u64 common[COMMON_PARAMETERS] = {
 			tracer->configr, tracer->trace_id, tracer->idr0,       tracer->idr1,
 			tracer->idr2,	 tracer->idr8,	   tracer->authstatus,

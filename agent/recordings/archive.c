@@ -55,8 +55,8 @@ static int skip(bz_stream *stream, size_t size, struct error *err)
 
 static bool is_listed(const struct perfdata *data, const struct build_id *id)
 {
-	for (size_t i = 0; i < data->build_ids.len; i++)
-		if (build_id_equal(&data->build_ids.items[i].id, id))
+	vec_for_each(listed, &data->build_ids)
+		if (build_id_equal(&listed->id, id))
 			return true;
 	return false;
 }
