@@ -103,6 +103,12 @@ def test_sort_recordings_print_the_expected_text(cache: Path, name: str, itrace:
     assert_same(lines(result.stdout), expected(f"etm/{name}/script.{itrace}.txt.gz"))
 
 
+def test_a_recording_decodes_as_downloaded() -> None:
+    recording(SINGLE, "perf.data.tar.bz2")
+    found = decoded(recording(SINGLE), "--itrace=i10ib")
+    assert_same(found, expected(f"etm/{SINGLE}/script.i10ib.txt.gz"))
+
+
 @pytest.mark.parametrize("name", [SINGLE, MULTI])
 @pytest.mark.parametrize("itrace", [None, "i1i", "i3ib", "bi1000i", "i2us", "ib"])
 def test_equals_perf_script(cache: Path, name: str, itrace: str | None) -> None:
@@ -188,10 +194,11 @@ def test_programs_come_from_the_home_folder(
 
 
 def test_a_missing_program_is_named(tmp_path: Path) -> None:
-    result = decode(recording(SINGLE), home=tmp_path)
+    (tmp_path / "alone.data").symlink_to(recording(SINGLE))
+    result = decode(tmp_path / "alone.data", home=tmp_path)
     assert result.stdout == ""
     assert "bubblesort_singlethread/sort: not found (build ID ea6ce2d9fb13" in result.stderr
-    assert not any(tmp_path.iterdir())
+    assert [path.name for path in tmp_path.iterdir()] == ["alone.data"]
 
 
 def test_a_program_with_another_build_id_is_not_used(cache: Path, tmp_path: Path) -> None:

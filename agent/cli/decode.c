@@ -3,10 +3,12 @@
 #include <getopt.h>
 #include <sys/stat.h>
 
+#include "base/file.h"
 #include "cli/cli.h"
 #include "decode/printer.h"
 #include "decode/summary.h"
 #include "perfdata/file.h"
+#include "recordings/archive.h"
 
 struct options {
 	const char *path, *buildid_dir, *symfs;
@@ -104,7 +106,9 @@ static void print_warnings(const struct script *script)
 static int decode(const struct perfdata *data, const struct options *options, struct error *err)
 {
 	AUTO_FREE char *cache = default_cache(options);
-	const struct program_sources sources = {
+	AUTO_FREE char *archive = xasprintf("%s.tar.bz2", options->path);
+	CLEANUP(program_sources_free)
+	struct program_sources sources = {
 		.buildid_dir = options->buildid_dir ? options->buildid_dir : cache,
 		.root = options->symfs ? options->symfs : "",
 	};
@@ -112,6 +116,9 @@ static int decode(const struct perfdata *data, const struct options *options, st
 	int failed;
 
 	script_init(&script, data, &sources);
+	if (!options->buildid_dir && !options->symfs && file_exists("%s", archive) &&
+	    archive_read(archive, data, &sources, err))
+		return -1;
 	failed = options->summary ? print_summary(&script, err) :
 				    print_samples(&script, &options->itrace, err);
 	fflush(stdout);
@@ -153,7 +160,7 @@ const struct command decode_command = {
 		"  --itrace=SPEC      samples to make from ETM trace: b for branches (the default),\n"
 		"                     i100i for every 100th instruction, Z to ignore timestamps\n"
 		"  --buildid-dir DIR  perf's cache of programs, or an unpacked `perf archive`\n"
-		"                     (default: ~/.debug)\n"
+		"                     (default: FILE.tar.bz2 if there is one, then ~/.debug)\n"
 		"  --symfs DIR        look for programs below DIR, not below /\n"
 		"  --summary          print counts as `key: value` lines instead\n",
 	.main = decode_main,
