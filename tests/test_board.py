@@ -163,7 +163,9 @@ class Recordings:
     def paths(self, name: str) -> dict[int, list[int]]:
         """The workload's instructions that perf finds, by TID."""
         found: dict[int, list[int]] = {}
-        for line in self.perf(name, "script", "--itrace=i1i", "-F", "tid,ip").splitlines():
+        # In time order perf can drop a trace's last frame; without, it mixes up threads.
+        itrace = "--itrace=Zi1i" if len(self.tids(name)) == 1 else "--itrace=i1i"
+        for line in self.perf(name, "script", itrace, "-F", "tid,ip").splitlines():
             tid, ip = line.split()
             if self.branches["_start"] <= int(ip, 16) <= self.branches["far"]:
                 found.setdefault(int(tid), []).append(int(ip, 16))

@@ -11,7 +11,8 @@ from board.virtual import referee
 from tests.harness import ARM64_AGENT
 
 # All on one CPU: CPUs that stop together can lose a shared sink's trace, whoever records.
-# Z decodes without regard to time; in time order perf can drop the end of the trace.
+# perf can drop the last frame of each block of trace. So the events are CPU-wide, which gives one
+# block, and a function that runs later is traced as padding.
 SCRIPT = """
 record() {
 	name=$1 workload=$2
@@ -20,12 +21,12 @@ record() {
 		sightline workload $workload >/out/$name.said
 }
 etm() {
-	record $1 "$2" -e cs_etm//u -m 64,256 --filter "filter sl_$1 @ /bin/sightline"
-	perf script -i $1.data --itrace=Zi1i -F tid,ip >/out/$1.seen
+	record $1 "$2" -e cs_etm//u -C 0 -m 64,256 --filter "$filter"
+	perf script -i $1.data --itrace=i1i -F tid,ip >/out/$1.seen
 }
 etm marker "marker --threads 10"
 etm pure_loop "pure_loop --count 100"
-etm copy_old "copy --count 2"
+etm copy "copy --count 2"
 etm touch "touch --count 100"
 record spe "touch --count 100000" -e arm_spe/load_filter=1,store_filter=1,jitter=1/u -c 1024
 perf script -i spe.data --itrace=M -F tid,addr,data_src,ip >/out/spe.seen
@@ -39,14 +40,17 @@ perf --version >/out/version
 
 
 @pytest.fixture(scope="module")
-def files():
-    return {name: data.decode() for name, data in referee.run(SCRIPT).files.items()}
+def symbols():
+    table = subprocess.check_output(["aarch64-linux-gnu-nm", ARM64_AGENT], text=True)
+    found = re.findall(r"^(\w+) \w (sl_\w+|path_peek)$", table, re.M)
+    return {name.removeprefix("sl_"): int(at, 16) for at, name in found}
 
 
 @pytest.fixture(scope="module")
-def symbols():
-    table = subprocess.check_output(["aarch64-linux-gnu-nm", ARM64_AGENT], text=True)
-    return {name: int(at, 16) for at, name in re.findall(r"^(\w+) \w sl_(\w+)$", table, re.M)}
+def files(symbols):
+    start, end, padding = (symbols[name] for name in ("traced_start", "traced_end", "path_peek"))
+    ranges = f"filter='filter {start:#x}/{end - start:#x}, filter {padding:#x}/0x100'"
+    return {name: data.decode() for name, data in referee.run(ranges + SCRIPT).files.items()}
 
 
 def threads_of(statement: str) -> list[dict[str, str]]:
@@ -87,7 +91,7 @@ def test_the_loop_is_exact(files, symbols):
     assert paths_of(files["pure_loop.seen"], symbols["pure_loop"], 6) == {thread["tid"]: wanted}
 
 
-@pytest.mark.parametrize(("name", "size"), [("pure_loop", 6), ("copy_old", 15), ("touch", 16)])
+@pytest.mark.parametrize(("name", "size"), [("pure_loop", 6), ("copy", 18), ("touch", 16)])
 def test_our_arithmetic_gives_perfs_count(files, symbols, name, size):
     (thread,) = threads_of(files[f"{name}.said"])
     path = paths_of(files[f"{name}.seen"], symbols[name], size)[thread["tid"]]
