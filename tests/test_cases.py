@@ -47,3 +47,11 @@ def test_options_come_from_the_kernels_command_line(tmp_path):
     append = "sightline.only=etm_threads_* sightline.aux_per_cpu=16K"
     run = on_board(profile=profile, append=append, cpus=1)
     assert (run.status, list(run.cases)) == (0, ["etm_threads_40"])
+
+
+def test_tracers_with_no_route_fail_and_isolated_cpus_are_tested():
+    append = "module_blacklist=coresight_funnel isolcpus=1"
+    run = on_board("--only etm_threads_2", append=append)
+    assert "no route" in run.cases["etm_threads_2"].details["cause"]
+    assert run.status == 1
+    assert "# cpus: 0-1" in run.tap

@@ -11,7 +11,7 @@
 	X(traced_start) X(traced_end) \
 	X(marker) \
 	X(pure_loop) \
-	X(copy_old) X(copy_new) \
+	X(copy) X(copy_end) \
 	X(touch) X(touch_load_cell) X(touch_load_field) X(touch_store_cell) X(touch_store_field) \
 	X(touch_end) \
 	X(unwind_bare) X(unwind_framed) X(unwind_entry_return) \
@@ -29,7 +29,7 @@
 
 /*
  * The arena: a table of cells to load from, one to store to, and a single
- * struct. The copy loops copy the start of the first table to the second.
+ * struct. The copy loop copies slices of the first table to the second.
  */
 #define CELL_SHIFT 6
 #define CELL_COUNT_BITS 12
@@ -42,8 +42,9 @@
 #define CELL_STORED 40
 #define FIELD_LOADED 0
 #define FIELD_STORED 56
-#define COPY_BYTES 1024
-#define COPY_INSTRUCTIONS 15
+#define SLICE_SHIFT 10
+#define COPY_BYTES (1 << SLICE_SHIFT)
+#define SLICES (TABLE_SIZE / COPY_BYTES)
 
 /* An odd multiplier that scatters consecutive numbers. */
 #define SCATTER 0x9e3779b1

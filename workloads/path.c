@@ -45,14 +45,13 @@ static bool pure_loop_turn(struct path *path, const struct deed *deed, u64 turn)
 /* A turn here is one word. */
 static bool copy_turn(struct path *path, const struct deed *deed, u64 turn)
 {
-	enum mark copy = routines[deed->routine].entry;
 	bool last_round = turn / COPY_WORDS + 1 >= deed->count;
 	u64 word = turn % COPY_WORDS;
 
-	run(path, copy, !turn ? 0 : !word ? 1 : 2, 6);
+	run(path, MARK_copy, word ? 6 : 0, 10);
 	if (word < COPY_WORDS - 1)
 		return true;
-	run(path, copy, 7, last_round ? 14 : 13);
+	run(path, MARK_copy, 11, last_round ? 17 : 16);
 	return !last_round;
 }
 
@@ -67,8 +66,9 @@ static bool touch_turn(struct path *path, const struct deed *deed, u64 turn)
 }
 
 static bool (*const turns[ROUTINE_COUNT])(struct path *, const struct deed *, u64) = {
-	[ROUTINE_MARKER] = marker_turn, [ROUTINE_PURE_LOOP] = pure_loop_turn,
-	[ROUTINE_COPY_OLD] = copy_turn, [ROUTINE_COPY_NEW] = copy_turn,
+	[ROUTINE_MARKER] = marker_turn,
+	[ROUTINE_PURE_LOOP] = pure_loop_turn,
+	[ROUTINE_COPY] = copy_turn,
 	[ROUTINE_TOUCH] = touch_turn,
 };
 

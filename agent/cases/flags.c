@@ -131,9 +131,12 @@ bool aux_flags_explain(const struct evidence *evidence, const struct aux_flags *
 
 	if (flags->lost) {
 		verdict_fail(verdict, STAGE_RECORD,
-			     "budget too small: %" PRIu64 " records did not fit a data ring of %s",
+			     "evidence incomplete: %" PRIu64
+			     " records did not fit a data ring of %s",
 			     flags->lost, size_text(setup->data_size).text);
-		verdict_fix(verdict, "raise budget.memory, or run on a quieter board");
+		verdict_fix(
+			verdict,
+			"run on a quieter board: each time a traced thread is preempted costs two records");
 		verdict_retry(verdict, RETRY_LARGER_RING);
 	} else if (flags->refused && !flags->full && !flags->truncated) {
 		explain_refusal(setup, flags, verdict);

@@ -5,6 +5,8 @@
 #include "base/clock.h"
 
 #define DATA_RING (32 * KIB)
+/* SPE and TRBE keep their limit a page behind the tail, and a TRBE erratum costs another. */
+#define FEWEST_AUX_PAGES 4
 #define POLL_MS 2
 
 void session_end(struct session *session)
@@ -37,7 +39,7 @@ struct setup session_setup(const struct trial *trial, const struct cpuset *cpus)
 
 	setup.data_size = MAX(DATA_RING, page) << trial->effort.ring;
 	if (setup.asked.source != SOURCE_SAMPLES)
-		setup.aux_size = trial->budget.aux_per_cpu;
+		setup.aux_size = MAX(trial->budget.aux_per_cpu, FEWEST_AUX_PAGES * page);
 	return setup;
 }
 
@@ -111,8 +113,11 @@ bool session_stop(struct session *session)
 {
 	struct error err;
 
-	return !recorder_stop(&session->recorder, &session->evidence, &err) ||
-	       trial_error(session->trial, STAGE_RECORD, &err);
+	session->evidence.said.rounds_before = crew_rounds(&session->crew);
+	if (recorder_stop(&session->recorder, &session->evidence, &err))
+		return trial_error(session->trial, STAGE_RECORD, &err);
+	session->evidence.said.rounds_after = crew_rounds(&session->crew);
+	return true;
 }
 
 bool session_judge(struct session *session)

@@ -2,11 +2,15 @@
 /* Sums up the verdicts on a case's recordings. */
 #include "cases/trial.h"
 
+#include <errno.h>
 #include <fcntl.h>
 #include <string.h>
 
 #include "base/clock.h"
 #include "base/file.h"
+
+/* With less time than this, the fault is the limit's, and the case should time out. */
+#define LEAST_PATIENCE_MS 2000
 
 /* Five halvings take a wave of 32 threads down to one. */
 static const unsigned int retries_allowed[RETRY_KINDS] = {
@@ -25,16 +29,56 @@ static int hold_idle_off(void)
 	return fd;
 }
 
+static void note_left_out(struct trial *trial, const struct cpuset *cpus, const struct cpuset *used,
+			  const char *why)
+{
+	struct cpuset rest = cpuset_minus(cpus, used);
+
+	if (cpuset_count(&rest))
+		verdict_note(&trial->verdict, "cpu%s left out: %s", cpuset_text(&rest).text, why);
+}
+
+static void run_traced(struct trial *trial)
+{
+	const struct board *board = trial->board;
+	struct cpuset traceable = board_traceable(board);
+	struct cpuset tracers = cpuset_and(&board->usable, &board->etm.cpus);
+	AUTO_CLOSE int awake = hold_idle_off();
+
+	if (awake < 0 && errno != ENOENT)
+		verdict_note(
+			&trial->verdict,
+			"idle states, in which a tracer may lose trace, stay on: /dev/cpu_dma_latency: %m");
+	note_left_out(trial, &board->usable, &tracers, "no tracer");
+	note_left_out(trial, &tracers, &traceable, "no route to a sink");
+	if (cpuset_count(&traceable)) {
+		trial->test->def->run(trial);
+		return;
+	}
+	verdict_fail(&trial->verdict, STAGE_SETUP,
+		     "there are tracers and sinks, but no route from one to the other");
+	verdict_fix(
+		&trial->verdict,
+		"load coresight-funnel and coresight-replicator, and check the ports in the device tree or ACPI");
+}
+
 void trial_run(struct trial *trial)
 {
-	AUTO_CLOSE int awake = trial->test->def->needs & NEED_ETM ? hold_idle_off() : -1;
+	const struct case_def *def = trial->test->def;
 	struct error why = { 0 };
-	const char *reason = board_lacks(trial->board, trial->test->def->needs, &why);
+	const char *reason = board_lacks(trial->board, def->needs, &why);
 
-	if (reason)
+	if (reason) {
 		verdict_skip(&trial->verdict, reason, &why);
+		return;
+	}
+	if (def->needs)
+		note_left_out(trial, &trial->board->online, &trial->board->usable,
+			      "outside this process's affinity");
+	if (def->needs & NEED_ETM)
+		run_traced(trial);
 	else
-		trial->test->def->run(trial);
+		def->run(trial);
 	if (trial->verdict.outcome == OUTCOME_NONE)
 		verdict_fail(&trial->verdict, STAGE_RUN, "the case ended with nothing judged");
 }
@@ -106,7 +150,7 @@ u64 trial_patience(const struct trial *trial)
 {
 	u64 now = clock_ms();
 
-	return now + (MAX(trial->deadline, now) - now) / 2;
+	return now + MAX((MAX(trial->deadline, now) - now) / 2, LEAST_PATIENCE_MS);
 }
 
 bool trial_error(struct trial *trial, enum stage stage, const struct error *err)

@@ -4,6 +4,7 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <sched.h>
 #include <stdio.h>
 #include <string.h>
 #include <sys/mount.h>
@@ -56,6 +57,15 @@ static void load_modules(void)
 	}
 }
 
+/* Process 1 starts without the CPUs that isolcpus= names, but they are to be tested too. */
+static void claim_all_cpus(void)
+{
+	cpu_set_t all;
+
+	memset(&all, 0xff, sizeof(all));
+	sched_setaffinity(0, sizeof(all), &all);
+}
+
 /* In a child, because the kernel panics if process 1 exits or crashes. */
 static int run_command(int (*command)(int argc, char **argv))
 {
@@ -75,6 +85,7 @@ _Noreturn void init_main(int (*command)(int argc, char **argv))
 {
 	mount_all();
 	load_modules();
+	claim_all_cpus();
 	dprintf(STDOUT_FILENO, "# exit status %d\n", run_command(command));
 	tcdrain(STDOUT_FILENO);
 	sync();

@@ -7,9 +7,9 @@
 static const char *lacks_etm(const struct board *board, struct error *why)
 {
 	const struct etm_pmu *etm = &board->etm;
-	struct cpuset traceable = board_traceable(board);
+	struct cpuset tracers = cpuset_and(&board->usable, &etm->cpus);
 
-	if (cpuset_count(&traceable))
+	if (cpuset_count(&tracers) && etm->sinks.len)
 		return NULL;
 	if (!etm->pmu.name[0]) {
 		error_write(why, "the kernel has no cs_etm PMU");
@@ -22,15 +22,15 @@ static const char *lacks_etm(const struct board *board, struct error *why)
 		error_write(why, "the tracers are ETMv3 or PTM, which report no thread IDs");
 		return "no ETMv4";
 	}
-	if (!cpuset_count(&etm->cpus)) {
-		error_write(why, "CoreSight is there, but no CPU has a tracer");
+	if (!cpuset_count(&tracers)) {
+		error_write(why, "CoreSight is there, but no usable CPU has a tracer");
 		error_write_fix(
 			why,
 			"load coresight-etm4x, and check that the device tree or ACPI describes the ETMs");
 		return "no ETM";
 	}
-	error_write(why, "no usable CPU has a route from its tracer to a sink");
-	error_write_fix(why, "load coresight-tmc, -funnel and -replicator, or coresight-trbe");
+	error_write(why, "there are tracers, but no sink that perf events can use");
+	error_write_fix(why, "load coresight-tmc or coresight-trbe");
 	return "no trace sink";
 }
 

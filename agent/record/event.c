@@ -2,10 +2,6 @@
 /* The attributes of ETM, SPE and sampling events. */
 #include "record/event.h"
 
-#define TRCCONFIGR_CID (1u << 6)
-#define TRCCONFIGR_VMID (1u << 7)
-#define TRCCONFIGR_VMIDOPT (1u << 15)
-
 /* What kernels that send no AUX_OUTPUT_HW_ID record use. */
 #define DEFAULT_TRACE_ID(cpu) ((u8)((0x10 + 2 * (cpu)) & 0x7f))
 
@@ -41,8 +37,9 @@ static int build_etm(struct event *event, const struct board *board, const struc
 	u32 configr = 0;
 
 	if (setup->context)
-		configr |= etm_context_in_vmid(board) ? TRCCONFIGR_VMID | TRCCONFIGR_VMIDOPT :
-							TRCCONFIGR_CID;
+		configr |= etm_context_in_vmid(board) ?
+				   ETM_CONFIG_VMID | ETM_CONFIG_VMID_IS_CONTEXT :
+				   ETM_CONFIG_CONTEXT_ID;
 	cpuset_for_each(cpu, &setup->cpus) {
 		struct etm_tracer *tracer = vec_push(&event->tracers.list);
 

@@ -20,14 +20,19 @@ static int open_event(struct perf_event_attr *attr, int tid, int cpu)
 	return open_event(attr, tid, cpu);
 }
 
-static int set_filter(const struct ring *ring, const struct setup *setup, struct error *err)
+static int set_filter(const struct ring *ring, struct setup *setup, struct error *err)
 {
 	AUTO_FREE char *filter = xasprintf("filter 0x%" PRIx64 "/0x%" PRIx64, setup->filter_start,
 					   setup->filter_end - setup->filter_start);
 
-	if (setup->filter_end != setup->filter_start &&
-	    ioctl(ring->fd, PERF_EVENT_IOC_SET_FILTER, filter))
+	if (setup->filter_end == setup->filter_start ||
+	    !ioctl(ring->fd, PERF_EVENT_IOC_SET_FILTER, filter))
+		return 0;
+	if (errno != EINVAL || ring->index)
 		return error_set(err, "the kernel refused \"%s\": %m", filter);
+	/* Older kernels take no bare address on a user-only event. Unfiltered trace is only longer.
+	 */
+	setup->filter_start = setup->filter_end = 0;
 	return 0;
 }
 

@@ -140,23 +140,44 @@ static void speculation_and_data_sources_are_understood(void **state)
 	assert_passes(&spe_memory, &evidence);
 }
 
+static void stray_pcs_fail(void **state)
+{
+	struct sample stray = a_load();
+	EVIDENCE(evidence);
+	BYTES(records);
+
+	(void)state;
+	stray.pc = FORGE_CALLER;
+	forge_touch(&evidence, 20, 20, &stray);
+	assert_passes(&spe_memory, &evidence);
+	put_samples(&records, &stray, 20);
+	forge_aux(&evidence, 0, 4096, &records, 0);
+	assert_fails(&spe_memory, &evidence, STAGE_COMPARE, "did not run");
+	forge_touch(&evidence, 20, 20, NULL);
+	forge_aux_record(&evidence, 0, 4096, 0, PERF_AUX_FLAG_TRUNCATED);
+	assert_fails(&spe_memory, &evidence, STAGE_RECORD, "kernel fault");
+}
+
+/* The loop was in slice 1, having come round from 255, when the snapshot was taken. */
 struct snapshot {
 	u64 overwritten;
-	int before, newest, after, tid;
+	int slices[3], each, tid;
 	bool cut;
 };
 
 static void forge_snapshot(struct evidence *evidence, struct snapshot shape)
 {
-	struct sample old = at(MARK_copy_old, 0, false), new = at(MARK_copy_new, 0, false);
 	BYTES(records);
 
 	forge_begin(evidence, &spe_snapshot);
-	forge_deed(evidence, 0, ROUTINE_COPY_OLD, 0);
-	new.tid += shape.tid;
-	put_samples(&records, &old, shape.before);
-	put_samples(&records, &new, shape.newest);
-	put_samples(&records, &old, shape.after);
+	forge_deed(evidence, 0, ROUTINE_COPY, 0)->value = 4;
+	evidence->said.rounds_before = evidence->said.rounds_after = (u64)257 << 4;
+	array_for_each(slice, shape.slices) {
+		struct sample load = at(MARK_copy, (u64)*slice * 1024, false);
+
+		load.tid += shape.tid;
+		put_samples(&records, &load, shape.each);
+	}
 	records.len -= shape.cut ? 3 : 0;
 	forge_aux_record(evidence, 0, 0, shape.overwritten, 0);
 	if (records.len)
@@ -170,20 +191,19 @@ static void a_snapshot_holds_the_newest(void **state)
 		enum stage stage;
 		const char *words;
 	} wrong[] = {
-		{ { 64, 30, 20, 0, 0, false }, STAGE_RECORD, "never wrapped" },
-		{ { 16384, 50, 0, 0, 0, false },
-		  STAGE_COMPARE,
-		  "too few samples of the loop that ran last" },
-		{ { 16384, 0, 20, 1, 0, false }, STAGE_COMPARE, "out of its place" },
-		{ { 16384, 30, 20, 0, 1, false }, STAGE_COMPARE, "wrong thread ID" },
-		{ { 16384, 30, 21, 0, 0, true }, STAGE_DECODE, "damaged" },
-		{ { 16384, 0, 0, 0, 0, false }, STAGE_RECORD, "no SPE records" },
+		{ { 64, { 255, 0, 1 }, 100, 0, false }, STAGE_RECORD, "never wrapped" },
+		{ { 16384, { 253, 254, 255 }, 100, 0, false }, STAGE_COMPARE, "newest" },
+		{ { 16384, { 0, 1, 2 }, 100, 0, false }, STAGE_COMPARE, "newest" },
+		{ { 16384, { 1, 255, 0 }, 100, 0, false }, STAGE_COMPARE, "out of order" },
+		{ { 16384, { 255, 0, 1 }, 10, 0, false }, STAGE_RECORD, "holds too little" },
+		{ { 16384, { 255, 0, 1 }, 100, 1, false }, STAGE_COMPARE, "wrong thread ID" },
+		{ { 16384, { 255, 0, 1 }, 101, 0, true }, STAGE_DECODE, "damaged" },
+		{ { 16384, { 255, 0, 1 }, 0, 0, false }, STAGE_RECORD, "no SPE records" },
 	};
 	EVIDENCE(evidence);
 
 	(void)state;
-	forge_snapshot(&evidence,
-		       (struct snapshot){ .overwritten = 16384, .before = 30, .newest = 20 });
+	forge_snapshot(&evidence, (struct snapshot){ 16384, { 255, 0, 1 }, 100, 0, false });
 	assert_passes(&spe_snapshot, &evidence);
 	array_for_each(each, wrong) {
 		forge_snapshot(&evidence, each->shape);
@@ -197,6 +217,7 @@ int main(void)
 		cmocka_unit_test(memory_needs_loads_and_stores),
 		cmocka_unit_test(one_wrong_access_fails),
 		cmocka_unit_test(speculation_and_data_sources_are_understood),
+		cmocka_unit_test(stray_pcs_fail),
 		cmocka_unit_test(a_snapshot_holds_the_newest),
 	};
 

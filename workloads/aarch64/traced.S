@@ -32,17 +32,22 @@ function pure_loop
 	ret
 end pure_loop
 
-/* Copies COPY_BYTES, count times or until told to stop. */
-.macro copy name
-function \name
-	add	x4, x2, #ARENA_TARGET
-1:	mov	x5, #0
-2:	ldr	x6, [x2, x5]
-	str	x6, [x4, x5]
+/*
+ * Copies a slice, count times or until told to stop. It moves on to the next
+ * slice every 2^value rounds, so that an address tells how old a sample is.
+ */
+function copy
+1:	ldr	x6, [x3, #CONTROL_ROUNDS]
+	lsr	x7, x6, x1
+	and	x7, x7, #SLICES - 1
+	add	x7, x2, x7, lsl #SLICE_SHIFT
+	add	x4, x7, #ARENA_TARGET
+	mov	x5, #0
+2:	ldr	x8, [x7, x5]
+	str	x8, [x4, x5]
 	add	x5, x5, #8
 	cmp	x5, #COPY_BYTES
 	b.ne	2b
-	ldr	x6, [x3, #CONTROL_ROUNDS]
 	add	x6, x6, #1
 	str	x6, [x3, #CONTROL_ROUNDS]
 	ldr	w6, [x3, #CONTROL_STOP]
@@ -50,15 +55,8 @@ function \name
 	subs	x0, x0, #1
 	b.ne	1b
 3:	ret
-	.if . - sl_\name != 4 * COPY_INSTRUCTIONS
-	.error "COPY_INSTRUCTIONS is wrong"
-	.endif
-end \name
-.endm
-
-/* Twins, so that a PC tells an older sample from a newer one. */
-	copy	copy_old
-	copy	copy_new
+mark copy_end
+end copy
 
 /*
  * count turns of loads and stores, each instruction with memory of its own.

@@ -2,6 +2,11 @@
 /* Parses an SPE recording, and checks whose samples it holds. */
 #include "cases/spe/reading.h"
 
+/* The architecture's limit. */
+#define LARGEST_RECORD 2048
+/* Beside its routine, a worker runs a few hundred instructions: a sample or two. */
+#define MOST_ELSEWHERE 8
+
 bool spe_read(const struct evidence *evidence, struct spe_reading *reading, struct verdict *verdict)
 {
 	reading->evidence = evidence;
@@ -20,13 +25,15 @@ static const struct aux_block *parse_next(struct spe_reading *reading, struct sp
 	for (; reading->block < reading->flags.blocks.list.len;
 	     reading->block++, reading->offset = 0) {
 		const struct aux_block *block = &reading->flags.blocks.list.items[reading->block];
+		size_t start = reading->offset;
 		struct error err;
 		int got = spe_next(block->bytes, block->size, &reading->offset, record, &err);
 
 		if (got > 0)
 			return block;
 		/* PARTIAL says that the hardware may have cut the last record. */
-		if (got < 0 && !(block->flags & PERF_AUX_FLAG_PARTIAL)) {
+		if (got < 0 && !(block->flags & PERF_AUX_FLAG_PARTIAL &&
+				 block->size - start <= LARGEST_RECORD)) {
 			error_write_context(&err, "the records are damaged, with no loss flagged");
 			verdict_error(reading->verdict, STAGE_DECODE, &err);
 			break;
@@ -98,7 +105,21 @@ bool spe_check_enough(const struct spe_reading *reading, u64 count, const char *
 
 void spe_conclude(const struct spe_reading *reading)
 {
-	verdict_count(reading->verdict, "samples", reading->ours);
-	aux_flags_mention(&reading->flags, reading->verdict);
-	verdict_pass(reading->verdict);
+	const struct aux_flags *flags = &reading->flags;
+	u64 elsewhere = reading->records - reading->ours;
+	struct verdict *verdict = reading->verdict;
+
+	if (flags->refused && !flags->full)
+		aux_flags_explain(reading->evidence, flags, verdict);
+	/* Speculation runs ahead of a return, so allow a share too. */
+	if (elsewhere > MOST_ELSEWHERE + reading->records / 50) {
+		verdict_fail(verdict, STAGE_COMPARE,
+			     "samples have PCs that the workload did not run");
+		verdict_wanted(verdict, "nearly all of the %" PRIu64 " at its PCs",
+			       reading->records);
+		verdict_found(verdict, "%" PRIu64 " elsewhere", elsewhere);
+	}
+	verdict_count(verdict, "samples", reading->ours);
+	aux_flags_mention(flags, verdict);
+	verdict_pass(verdict);
 }

@@ -1,43 +1,44 @@
 // SPDX-License-Identifier: MIT
 /*
- * A copy loop runs until the ring has wrapped. Its twin then takes over, and the
- * snapshot is taken while that runs: the samples must end with the twin's.
+ * A snapshot is taken while a copy loop runs, once the ring has wrapped. The loop
+ * works through slices of memory in turn, so a sample's address tells its age.
  */
 #include "base/clock.h"
 #include "cases/spe/reading.h"
 #include "cases/spe/site.h"
-#include "workloads/path.h"
 
 #define INSTRUCTIONS_PER_ROUND (COPY_BYTES / 8 * 5)
+/* Two in five are loads or stores, so the chance that a whole slice shows none is 0.6^64. */
+#define LEAST_SAMPLES_PER_SLICE 64
+#define SLICES_PER_RING 16
 
-static bool wrap_ring(struct session *session, int cpu)
+static u64 slice_shift(const struct setup *setup)
 {
-	struct deed copy = { .routine = ROUTINE_COPY_OLD, .cpu = cpu, .count = UNTIL_STOPPED };
-	const struct setup *setup = &session->recorder.setup;
-	u64 patience = trial_patience(session->trial);
-	/* Enough to wrap many times, even at one byte a sample: past this nothing is coming. */
-	u64 most_rounds = 2 * setup->aux_size * setup->period / INSTRUCTIONS_PER_ROUND;
+	u64 samples =
+		MAX(setup->aux_size / SPE_RECORD_SIZE / SLICES_PER_RING, LEAST_SAMPLES_PER_SLICE);
+	u64 shift = 0;
 
-	if (!session_start(session, &copy, 1, CREW_IN_TURN))
-		return false;
-	while (recorder_aux_total(&session->recorder) <= setup->aux_size &&
-	       crew_rounds(&session->crew) < most_rounds && clock_ms() < patience)
-		if (!session_poll(session))
-			return false;
-	return session_halt(session);
+	while (BIT(shift) * INSTRUCTIONS_PER_ROUND < samples * setup->period)
+		shift++;
+	return shift;
 }
 
 static bool attempt(struct trial *trial, int cpu)
 {
-	struct deed twin = { .routine = ROUTINE_COPY_NEW, .cpu = cpu, .count = UNTIL_STOPPED };
 	struct setup setup = spe_setup(trial, cpu);
-	u64 rounds = trial_work(trial, setup.period * 10 * SPE_ENOUGH / INSTRUCTIONS_PER_ROUND);
+	struct deed copy = { .routine = ROUTINE_COPY,
+			     .cpu = cpu,
+			     .count = UNTIL_STOPPED,
+			     .value = slice_shift(&setup) };
+	/* Enough to wrap twice at one byte a sample: past this, nothing is coming. */
+	u64 most_rounds = 2 * setup.aux_size * setup.period / INSTRUCTIONS_PER_ROUND;
+	u64 patience = trial_patience(trial);
 	SESSION(session, trial);
 
-	if (!spe_open(&session, &setup) || !wrap_ring(&session, cpu))
+	if (!spe_open(&session, &setup) || !session_start(&session, &copy, 1, CREW_IN_TURN))
 		return false;
-	crew_begin(&session.crew, &twin, 1, CREW_IN_TURN);
-	while (crew_rounds(&session.crew) < rounds && !crew_idle(&session.crew))
+	while (recorder_aux_total(&session.recorder) <= setup.aux_size &&
+	       crew_rounds(&session.crew) < most_rounds && clock_ms() < patience)
 		if (!session_poll(&session))
 			return false;
 	return session_stop(&session) && session_halt(&session) && session_judge(&session);
@@ -48,39 +49,71 @@ static void run(struct trial *trial)
 	spe_visit_core_types(trial, attempt);
 }
 
-static bool in_copy(const struct statement *said, u64 pc, enum mark copy)
+/* How many slices on b is from a, as they go round. */
+static u64 slices_between(u64 a, u64 b)
 {
-	return pc - said->marks[copy] < (u64)COPY_INSTRUCTIONS * INSTRUCTION_SIZE;
+	return (b - a) % SLICES;
+}
+
+static void check_newest(const struct statement *said, u64 slice, struct verdict *verdict)
+{
+	u64 shift = said->deeds.items[0].value;
+	/* The loop may only just have begun its last slice. */
+	u64 first = (said->rounds_before >> shift) - 1, last = said->rounds_after >> shift;
+
+	if (slices_between(first, slice) <= last - first)
+		return;
+	verdict_fail(verdict, STAGE_COMPARE, "the snapshot does not end with the newest samples");
+	verdict_wanted(verdict, "the last from slice %" PRIu64 " to %" PRIu64, first % SLICES,
+		       last % SLICES);
+	verdict_found(verdict, "slice %" PRIu64, slice);
+}
+
+static void check_size(const struct setup *setup, const struct aux_flags *flags,
+		       struct verdict *verdict)
+{
+	/* The driver works in halves, and the older half is lost once the newer reaches into it. */
+	u64 least = setup->aux_size * 7 / 16;
+
+	if (flags->announced <= setup->aux_size) {
+		verdict_fail(verdict, STAGE_RECORD, "the ring never wrapped");
+		verdict_wanted(verdict, "more than %" PRIu64 " bytes", setup->aux_size);
+		verdict_found(verdict, "%" PRIu64, flags->announced);
+	} else if (flags->bytes < least) {
+		verdict_fail(verdict, STAGE_RECORD,
+			     "the snapshot holds too little of a wrapped ring");
+		verdict_wanted(verdict, "at least %" PRIu64 " bytes", least);
+		verdict_found(verdict, "%" PRIu64, flags->bytes);
+	}
 }
 
 static void judge(const struct evidence *evidence, struct verdict *verdict)
 {
 	const struct statement *said = &evidence->said;
+	u64 accesses = 0, newest = 0;
 	struct spe_record record;
 	SPE_READING(reading);
-	u64 newest = 0;
 
 	if (!spe_read(evidence, &reading, verdict))
 		return;
 	while (spe_read_next(&reading, &record)) {
-		if (in_copy(said, record.pc, MARK_copy_new)) {
-			newest++;
-		} else if (newest || !in_copy(said, record.pc, MARK_copy_old)) {
+		u64 offset = record.virtual - said->arena, slice = (offset >> SLICE_SHIFT) % SLICES;
+
+		if (!(record.events & SPE_EVENT_RETIRED) || offset >= (u64)ARENA_STRUCT ||
+		    !statement_between(said, record.pc, MARK_copy, MARK_copy_end))
+			continue;
+		if (accesses++ && slices_between(newest, slice) >= SLICES / 2) {
 			verdict_fail(verdict, STAGE_COMPARE,
-				     "the snapshot holds a sample out of its place");
-			verdict_wanted(verdict,
-				       "samples of the first copy loop, then only of the second");
-			verdict_found(verdict, "%s after %" PRIu64 " of the second",
-				      statement_place(said, record.pc).text, newest);
+				     "the snapshot's samples are out of order");
+			verdict_wanted(verdict, "slice %" PRIu64 " or a later one", newest);
+			verdict_found(verdict, "slice %" PRIu64, slice);
 		}
+		newest = slice;
 	}
-	if (!spe_check_enough(&reading, newest, "samples of the loop that ran last"))
+	if (!spe_check_enough(&reading, accesses, "loads and stores of the copy loop"))
 		return;
-	if (reading.flags.announced <= evidence->setup.aux_size) {
-		verdict_fail(verdict, STAGE_RECORD, "the ring never wrapped");
-		verdict_wanted(verdict, "more than %" PRIu64 " bytes", evidence->setup.aux_size);
-		verdict_found(verdict, "%" PRIu64, reading.flags.announced);
-	}
+	check_size(&evidence->setup, &reading.flags, verdict);
+	check_newest(said, newest, verdict);
 	spe_conclude(&reading);
 }
 
