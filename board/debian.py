@@ -41,6 +41,10 @@ class Archive:
         listing = tool("apt-cache", "-c", self.config, "depends", package)
         return re.findall(r"^ +Depends: (\S+)$", listing, re.MULTILINE)
 
+    def versions(self, package: str) -> list[str]:
+        listing = tool("apt-cache", "-c", self.config, "madison", package)
+        return [line.split("|")[1].strip() for line in listing.splitlines()]
+
     def libraries(self, package: str, suite: str) -> list[str]:
         """The library packages that installing the package would bring, as NAME=VERSION."""
         plan = tool("apt-get", "-c", self.config, "--simulate", "-t", suite, "install", package)

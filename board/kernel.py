@@ -1,8 +1,12 @@
 # SPDX-License-Identifier: MIT
-"""Debian's stock arm64 kernels: the image, its modules in load order, and building more."""
+"""Debian's stock arm64 kernels: the image, its modules in load order, and its drivers' source."""
 
+import gzip
 import lzma
+import os
 import re
+import shutil
+import tempfile
 from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
@@ -13,7 +17,13 @@ from board.host import BoardError, cached, say, tool
 # Each series, and the metapackage that depends on its current headers.
 KERNELS = {
     "6.12": "linux-headers-6.12-arm64",
+    "6.1": "linux-headers-arm64",
 }
+
+CORESIGHT = "drivers/hwtracing/coresight"
+SPE = "drivers/perf/arm_spe_pmu.c"
+# All that the trace drivers need of a kernel tree. The rest comes from Debian's headers.
+DRIVER_SOURCES = (f"{CORESIGHT}/*", SPE, "include/linux/coresight*.h")
 
 
 def _module_name(path: str) -> str:
@@ -23,11 +33,50 @@ def _module_name(path: str) -> str:
 @dataclass(frozen=True)
 class Kernel:
     root: Path
+    series: str
     release: str
 
     @property
     def image(self) -> Path:
         return self.root / f"boot/vmlinuz-{self.release}"
+
+    @property
+    def version(self) -> str:
+        """The version of Debian's packages, which is finer than the release."""
+        changelog = next(self.root.glob("usr/share/doc/*-common/changelog.Debian.gz"))
+        with gzip.open(changelog, "rt", encoding="utf-8") as text:
+            return text.readline().split()[1].strip("()")
+
+    def source(self) -> Path:
+        """The DRIVER_SOURCES from which Debian built this very kernel."""
+        package = f"linux-source-{self.series}"
+
+        def download(tree: Path) -> None:
+            say(f"downloading {package} {self.version} (once)")
+            with tempfile.TemporaryDirectory(dir=tree) as folder:
+                with debian.archive("arm64") as archive:
+                    if self.version not in archive.versions(package):
+                        raise BoardError(
+                            f"Debian no longer has {package} {self.version}; "
+                            f"delete {self.root} to move on to its newest kernel"
+                        )
+                    archive.unpack([f"{package}={self.version}"], Path(folder))
+                tarball = f"{folder}/usr/src/{package}.tar.xz"
+                wanted = [f"{package}/{pattern}" for pattern in DRIVER_SOURCES]
+                tool("tar", "-xf", tarball, "-C", tree, "--strip=1", "--wildcards", *wanted)
+
+        return cached(package, [self.version, *DRIVER_SOURCES], download)
+
+    def _tmc_driver(self) -> Path:
+        """Debian configures 6.1 without the driver of the ETF and the ETR."""
+
+        def build(folder: Path) -> None:
+            shutil.copytree(self.source() / CORESIGHT, folder, dirs_exist_ok=True)
+            say(f"building the TMC driver for Linux {self.release}")
+            (folder / "Kbuild").write_text("include $(src)/Makefile\nobj-m := coresight-tmc.o\n")
+            self.build_modules(folder, "KCFLAGS=-g0")
+
+        return cached("tmc", [self.version], build) / "coresight-tmc.ko"
 
     def modules(self, names: Iterable[str]) -> dict[str, bytes]:
         """The named modules and all that they need, uncompressed, in an order that loads."""
@@ -39,6 +88,8 @@ class Kernel:
         def add(name: str) -> None:
             if name in ordered or name in built_in:
                 return
+            if name not in files and name == "coresight_tmc":
+                files[name] = self._tmc_driver()
             if name not in files:
                 raise BoardError(f"Linux {self.release} has no module {name}")
             code = files[name].read_bytes()
@@ -53,14 +104,15 @@ class Kernel:
             add(_module_name(name))
         return ordered
 
-    def build_modules(self, folder: Path) -> None:
+    def build_modules(self, folder: Path, *variables: str) -> None:
         """Build the external modules that the folder's Kbuild file names."""
         headers = self.root / f"usr/src/linux-headers-{self.release}"
         # The arm64 Makefile includes the common one by its installed path, so name that one.
         common = headers.with_name(headers.name.removesuffix("arm64") + "common")
         settings = ("ARCH=arm64", "CROSS_COMPILE=aarch64-linux-gnu-", f"M={folder}")
         no_btf = "CONFIG_DEBUG_INFO_BTF_MODULES="
-        tool("make", "-C", headers, "-f", common / "Makefile", *settings, no_btf, "modules")
+        make = ("make", "-s", f"-j{os.cpu_count()}", "-C", headers, "-f", common / "Makefile")
+        tool(*make, *settings, no_btf, *variables, "modules")
 
 
 def fetch(series: str) -> Kernel:
@@ -75,4 +127,4 @@ def fetch(series: str) -> Kernel:
             archive.unpack([name for name in needs if name.startswith("linux-kbuild")], root)
 
     root = cached(f"linux-{series}", [debian.RELEASE, KERNELS[series]], download)
-    return Kernel(root, next(root.glob("boot/vmlinuz-*")).name.removeprefix("vmlinuz-"))
+    return Kernel(root, series, next(root.glob("boot/vmlinuz-*")).name.removeprefix("vmlinuz-"))
