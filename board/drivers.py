@@ -1,0 +1,123 @@
+# SPDX-License-Identifier: MIT
+"""Build the CoreSight and SPE drivers of a kernel tree, for `make run DRIVERS=OUT_DIR`."""
+
+import argparse
+import re
+import shutil
+import signal
+import sys
+from collections.abc import Mapping
+from pathlib import Path
+
+from board import kernel
+from board.host import BoardError, UsageError, cached, locked, say
+from board.kernel import CORESIGHT, DRIVER_SOURCES, KERNELS, SPE, Kernel
+
+# Every driver that a board loads. They are built together, because a change to a shared structure
+# changes the versions of the core's symbols, and Debian's modules would then refuse to load.
+CORESIGHT_MODULES = (
+    *("coresight", "coresight-etm4x", "coresight-funnel", "coresight-replicator"),
+    *("coresight-tmc", "coresight-trbe"),
+)
+
+# The tree's own Makefile says what each module is made of, so a patch may add files.
+KBUILD = {
+    "Kbuild": f"obj-m := {CORESIGHT}/ {SPE.removesuffix('.c')}.o\n".encode(),
+    f"{CORESIGHT}/Kbuild": (
+        f"include $(src)/Makefile\nobj-m := {' '.join(f'{name}.o' for name in CORESIGHT_MODULES)}\n"
+    ).encode(),
+}
+
+
+def read_sources(tree: Path) -> dict[str, bytes]:
+    """The drivers' files by their path in the tree, without what a build has left there."""
+    for needed in (f"{CORESIGHT}/Makefile", SPE, "include/linux/coresight.h"):
+        if not (tree / needed).is_file():
+            raise UsageError(f"{tree} is not the top of a kernel tree: it has no {needed}")
+    return {
+        str(path.relative_to(tree)): path.read_bytes()
+        for pattern in DRIVER_SOURCES
+        for path in sorted(tree.glob(pattern))
+        if re.fullmatch(r"Makefile|[\w-]+\.[ch]", path.name)
+    }
+
+
+def build(linux: Kernel, sources: Mapping[str, bytes], out: Path) -> None:
+    """Put the modules in `out`. Only what differs from the last build is compiled again."""
+    files = {**sources, **KBUILD}
+    # Kbuild rebuilds whatever has moved, so all trees with the same files share one folder.
+    name = cached("drivers", [linux.version, *files], lambda _: None).name
+    with locked(name) as folder:
+        for path, content in ((folder / path, content) for path, content in files.items()):
+            if not path.exists() or path.read_bytes() != content:
+                path.parent.mkdir(parents=True, exist_ok=True)
+                path.write_bytes(content)
+        try:
+            # No other variable comes before Debian's headers on the compiler's command line.
+            linux.build_modules(
+                folder, f"NOSTDINC_FLAGS=-nostdinc -I{folder}/include", "KCFLAGS=-g0"
+            )
+        except BoardError as error:
+            messages = str(error).replace(f"{folder}/", "")
+            raise BoardError(
+                f"the drivers do not build against Linux {linux.release}: {messages}"
+            ) from None
+        out.mkdir(parents=True, exist_ok=True)
+        for module in folder.glob("**/*.ko"):
+            shutil.copyfile(module, out / module.name)
+
+
+def _check_series(tree: Path, series: str) -> None:
+    """Another series is worth a try, but the compiler's errors would not name the cause."""
+    makefile = tree / "Makefile"
+    text = makefile.read_text(errors="replace") if makefile.is_file() else ""
+    found = ".".join(re.findall(r"^(?:VERSION|PATCHLEVEL) = (\d+)", text, re.MULTILINE))
+    if found and found != series:
+        advice = f"use --kernel {found}" if found in KERNELS else "backport the patch"
+        say(f"{tree} is Linux {found}, not {series}; if its drivers do not build, {advice}")
+
+
+def _build_tree(tree: Path, out: Path, series: str) -> None:
+    sources = read_sources(tree)
+    if out.exists() and not out.is_dir():
+        raise UsageError(f"{out} is not a folder")
+    _check_series(tree, series)
+    linux = kernel.fetch(series)
+    say(f"building the drivers of {tree} for Linux {linux.release}")
+    # After a failed build, a run must not test the modules of an earlier patch.
+    for name in (*CORESIGHT_MODULES, Path(SPE).stem):
+        (out / f"{name}.ko").unlink(missing_ok=True)
+    build(linux, sources, out)
+
+
+def _unpack(tree: Path, series: str) -> None:
+    if tree.exists():
+        raise UsageError(f"{tree} already exists")
+    linux = kernel.fetch(series)
+    shutil.copytree(linux.source(), tree)
+    say(f"{tree} holds the drivers' source of Debian's Linux {linux.version}")
+
+
+def main() -> int:
+    signal.signal(signal.SIGINT, signal.SIG_DFL)
+    parser = argparse.ArgumentParser(prog="scripts/build-drivers", description=__doc__)
+    add = parser.add_argument
+    add("tree", type=Path, metavar="KERNEL_TREE", help="the top of the tree, which is only read")
+    goal = parser.add_mutually_exclusive_group(required=True).add_argument
+    goal("out", type=Path, metavar="OUT_DIR", nargs="?", help="where the modules go")
+    goal("--unpack", action="store_true", help="make KERNEL_TREE from Debian's source instead")
+    add("--kernel", choices=KERNELS, default="6.12", help="Debian's kernel (default: %(default)s)")
+    options = parser.parse_args()
+    try:
+        if options.unpack:
+            _unpack(options.tree, options.kernel)
+        else:
+            _build_tree(options.tree, options.out, options.kernel)
+    except (BoardError, OSError) as error:
+        print(f"build-drivers: {error}", file=sys.stderr)
+        return 2 if isinstance(error, UsageError) else 1
+    return 0
+
+
+if __name__ == "__main__":
+    sys.exit(main())
