@@ -25,6 +25,10 @@ def _parser() -> argparse.ArgumentParser:
     add("--profile", default="", metavar="NAME|FILE", help="a built-in profile, or a YAML file")
     add("--args", default="", metavar="STRING", help="arguments for `sightline run`")
     add("--append", default="", metavar="KERNEL_ARGS", help="more for the kernel's command line")
+    add("--fault", default="", metavar="NAME", help="break the hardware; a wrong name lists them")
+    add("--drivers", type=Path, metavar="DIR", help="a folder of .ko files to replace Debian's")
+    add("--without", default=[], action="append", metavar="DEVICE", help="hide it from the kernel")
+    add("--split-spe", action="store_true", help="give each cluster an SPE PMU of its own")
     return parser
 
 
@@ -35,7 +39,17 @@ def main() -> int:
     parser = _parser()
     options = parser.parse_args()
     try:
-        machine = Machine(options.board, options.kernel, options.cpus, options.mem, options.append)
+        machine = Machine(
+            board=options.board,
+            kernel=options.kernel,
+            cpus=options.cpus,
+            mem=options.mem,
+            append=options.append,
+            fault=options.fault,
+            drivers=options.drivers,
+            without=tuple(options.without),
+            split_spe=options.split_spe,
+        )
         return agent.run(options.agent, machine, args=options.args, profile=options.profile)
     except UsageError as error:
         parser.exit(2, f"board: {error}\n")

@@ -1,15 +1,12 @@
 # SPDX-License-Identifier: MIT
 """The device tree nodes that a topology adds to those of QEMU's own machine."""
 
-from board.virtual.topology import DEVICE_SIZE, KERNEL_RAM, RAM_BASE, Device, Topology
+import re
 
-# Private interrupt 5, high level.
-SPE_NODE = """
-    spe-pmu {
-        compatible = "arm,statistical-profiling-extension-v1";
-        interrupts = <1 5 4>;
-    };
-"""
+from board.virtual.topology import DEVICE_SIZE, KERNEL_RAM, RAM_BASE, Device, Topology, clusters
+
+GIC = "/intc@8000000"
+SPE_INTERRUPT = "1 5 4"  # private interrupt 5, high level
 
 
 def _cells(*numbers: int) -> str:
@@ -42,6 +39,7 @@ def _node(device: Device, topology: Topology) -> str:
         reg = {_cells(device.address, DEVICE_SIZE)};
         clocks = <&{{/apb-pclk}}>;
         clock-names = "apb_pclk";
+        {device.kind.properties}
         {cpu}
         {_ports("in", "out", inputs)}
         {_ports("out", "in", outputs)}
@@ -49,13 +47,49 @@ def _node(device: Device, topology: Topology) -> str:
     """
 
 
-def additions(topology: Topology, ram_bytes: int) -> str:
-    """Source text to append to QEMU's decompiled tree."""
+def _spe_node(name: str, partition: str = "") -> str:
+    return f"""
+    {name} {{
+        compatible = "arm,statistical-profiling-extension-v1";
+        interrupts = <{SPE_INTERRUPT} {partition}>;
+    }};
+    """
+
+
+def _with_partition_cells(source: str) -> str:
+    """To name a partition takes a fourth cell, which every other interrupt must then have."""
+
+    def widen(found: re.Match[str]) -> str:
+        return re.sub(r"(?:0x\w+ ?){3}", r"\g<0> 0 ", found[0])
+
+    source = re.sub(r"\binterrupt-map = <.*>;", "", source)  # of the PCI bus, which is empty
+    source = re.sub(r"\binterrupts = <.*>;", widen, source)
+    return f"{source} &{{{GIC}}} {{ #interrupt-cells = <4>; }};"
+
+
+def _split_spe(cpus: int) -> str:
+    """A PMU for each cluster, as a board with big and little cores has."""
+    source = ""
+    for number, cluster in enumerate(clusters(cpus)):
+        affinity = " ".join(f"&{{/cpus/cpu@{cpu}}}" for cpu in cluster)
+        source += f"""
+        &{{{GIC}}} {{ ppi-partitions {{
+            cluster{number}: interrupt-partition-{number} {{ affinity = <{affinity}>; }};
+        }}; }};
+        / {{ {_spe_node(f"spe-pmu-{number}", f"&cluster{number}")} }};
+        """
+    return source
+
+
+def extend(source: str, topology: Topology, ram_bytes: int, split_spe: bool) -> str:
+    """QEMU's decompiled tree, with the board's hardware added."""
+    if split_spe:
+        source = _with_partition_cells(source) + _split_spe(topology.cpus)
     # A reserved-memory node would claim the addresses, and the devices could not have them.
     usable = _cells(KERNEL_RAM, RAM_BASE + ram_bytes - KERNEL_RAM)
-    return f"""/ {{
+    return f"""{source} / {{
     chosen {{ linux,usable-memory-range = {usable}; }};
     {"".join(_node(device, topology) for device in topology.devices)}
-    {SPE_NODE if topology.spe else ""}
+    {_spe_node("spe-pmu") if topology.spe and not split_spe else ""}
     }};
     """

@@ -16,8 +16,8 @@ from typing import IO
 from board import kernel
 from board.cpio import Cpio
 from board.host import BoardError, UsageError, say, tool
-from board.virtual import build, console, devicetree
-from board.virtual.topology import BOARDS, MAILBOXES, MAX_CPUS, MIB, RAM_BASE, Topology
+from board.virtual import build, console, devicetree, faults, replacements
+from board.virtual.topology import BOARDS, DRIVERS, MAILBOXES, MAX_CPUS, MIB, RAM_BASE, Topology
 
 MIN_MEM = 64
 MAX_MEM = 16 * 1024
@@ -28,6 +28,7 @@ MODULE_LIST = "/etc/sightline/modules"
 KERNEL_ARGUMENTS = (*console.KERNEL_ARGUMENTS, "nokaslr", "kpti=off", "cma=0", "panic=-1")
 
 _STATUS = re.compile(r"# exit status (\d+)")
+_LOAD_FAILURE = re.compile(r"cannot load /lib/modules/.*")
 _KERNEL_FAILURE = re.compile(r"(?:Kernel panic - not syncing|Initramfs unpacking failed): .*")
 
 
@@ -39,6 +40,10 @@ class Machine:
     mem: int = 512  # MiB
     append: str = ""  # more kernel arguments
     silence: float = 300  # seconds without console output that count as a hang
+    fault: str = ""  # one of faults.FAULTS
+    drivers: Path | None = None  # a folder of modules that replace Debian's
+    without: tuple[str, ...] = ()  # devices to leave out of the device tree, such as "tmc_etr0"
+    split_spe: bool = False  # an SPE PMU for each cluster
 
     def __post_init__(self) -> None:
         if self.board not in BOARDS:
@@ -52,6 +57,14 @@ class Machine:
             raise UsageError(f"the board takes {MIN_MEM} to {MAX_MEM} MiB, not {self.mem}")
         if "--" in self.append.split() or self.append.count('"') % 2:
             raise UsageError("kernel arguments cannot hold `--` or an unclosed double quote")
+        if self.fault:
+            faults.check(self.fault, self.board)
+        names = [device.name for device in self.topology.devices]
+        if unknown := [name for name in self.without if name not in names]:
+            known = ", ".join(names) or "none"
+            raise UsageError(f"{self.board} has no device called {unknown[0]!r}; it has {known}")
+        if self.split_spe and not (self.topology.spe and self.cpus > 1):
+            raise UsageError("only a board with SPE and two or more CPUs can have two SPE PMUs")
 
     @property
     def topology(self) -> Topology:
@@ -66,8 +79,13 @@ class Machine:
     def image(self, extra_modules: Sequence[str] = ()) -> Cpio:
         """What every guest holds: a console, the modules, and the list that orders them."""
         linux = kernel.fetch(self.kernel)
-        modules = {"shim": build.shim(linux).read_bytes()}
-        modules |= linux.modules([*self.topology.drivers(), *extra_modules])
+        modules = linux.modules([*DRIVERS, *extra_modules])
+        if self.drivers:
+            own = replacements.read(Path(self.drivers), modules)
+            say(f"taking {', '.join(own)} from {self.drivers}")
+            modules |= own
+        if self.topology.has_trace_hardware:
+            modules = {"shim": build.shim(linux).read_bytes(), **modules}
         parameters = {"shim": f" mailboxes={MAILBOXES:#x}"}
 
         image = Cpio()
@@ -99,6 +117,9 @@ class Machine:
                 if line.from_kernel:
                     print(line.text, file=sys.stderr, flush=True)
                     failure = failure or _KERNEL_FAILURE.search(line.text)
+                elif self.drivers and (refused := _LOAD_FAILURE.search(line.text)):
+                    # Without its driver a case would skip, and the run would pass.
+                    raise BoardError(f"with the drivers in {self.drivers}, {refused[0]}")
                 else:
                     on_line(line.text)
                     status = _STATUS.fullmatch(line.text)
@@ -120,10 +141,18 @@ class Machine:
             folder = Path(name)
             tool(*self._hardware(), "-machine", "dumpdtb=qemu.dtb", cwd=folder)
             source = tool("dtc", "-q", "-I", "dtb", "-O", "dts", folder / "qemu.dtb")
-            source += devicetree.additions(self.topology, self.mem * MIB)
+            described = self.topology.without(self.without)
+            source = devicetree.extend(source, described, self.mem * MIB, self.split_spe)
             (folder / "board.dts").write_text(source)
             tool("dtc", "-q", "-O", "dtb", "-o", "board.dtb", "board.dts", cwd=folder)
             return (folder / "board.dtb").read_bytes()
+
+    def _plugin_options(self, plugin: IO[bytes], ram: IO[bytes]) -> list[str]:
+        if not self.topology.has_trace_hardware:
+            return []
+        fault = [f"fault={self.fault}", f"faulty_cpu={self.cpus - 1}"] if self.fault else []
+        parts = [f"ram={ram.fileno()}:{RAM_BASE:#x}", *self.topology.plugin_arguments()]
+        return ["-plugin", ",".join([_path(plugin), *fault, *parts])]
 
     @contextmanager
     def _qemu(self, image: Cpio, command_line: str, disk: IO[bytes] | None) -> Iterator[IO[bytes]]:
@@ -138,12 +167,11 @@ class Machine:
                 )
             )
             ram.truncate(self.mem * MIB)
-            parts = [f"ram={ram.fileno()}:{RAM_BASE:#x}", *self.topology.plugin_arguments()]
             backend = f"memory-backend-file,id=ram,size={self.mem}M,share=on,mem-path={_path(ram)}"
             command = [
                 *("setpriv", "--pdeathsig", "KILL", *self._hardware()),
                 *("-object", backend, "-machine", "memory-backend=ram"),
-                *("-plugin", ",".join([_path(plugin), *parts])),
+                *self._plugin_options(plugin, ram),
                 *("-kernel", str(linux.image), "-dtb", _path(tree), "-initrd", _path(initrd)),
                 *("-append", command_line, "-serial", "stdio", "-no-reboot"),
             ]

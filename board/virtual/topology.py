@@ -1,8 +1,8 @@
 # SPDX-License-Identifier: MIT
 """Each board's hardware, described once. The device tree and the plugin are both made from it."""
 
-from collections.abc import Callable
-from dataclasses import dataclass
+from collections.abc import Callable, Collection
+from dataclasses import dataclass, replace
 
 KIB = 1 << 10
 MIB = 1 << 20
@@ -15,6 +15,12 @@ MAILBOXES = RAM_BASE + MIB
 KERNEL_RAM = RAM_BASE + 2 * MIB
 DEVICE_SIZE = 4 * KIB
 
+# Every board loads them all, as a distribution's kernel would offer them.
+DRIVERS = (
+    *("coresight-etm4x", "coresight-funnel", "coresight-replicator", "coresight-tmc"),
+    "arm_spe_pmu",
+)
+
 
 @dataclass(frozen=True)
 class Kind:
@@ -22,17 +28,19 @@ class Kind:
 
     name: str
     compatible: str
-    driver: str
+    properties: str = ""  # more for its node in the device tree
 
 
-ETM = Kind("etm", "arm,coresight-etm4x", "coresight-etm4x")
-FUNNEL = Kind("funnel", "arm,coresight-dynamic-funnel", "coresight-funnel")
-ETF = Kind("etf", "arm,coresight-tmc", "coresight-tmc")
-ETR = Kind("etr", "arm,coresight-tmc", "coresight-tmc")
+ETM = Kind("etm", "arm,coresight-etm4x")
+FUNNEL = Kind("funnel", "arm,coresight-dynamic-funnel")
+REPLICATOR = Kind("replicator", "arm,coresight-dynamic-replicator")
+ETF = Kind("etf", "arm,coresight-tmc")
+ETR = Kind("etr", "arm,coresight-tmc", "arm,scatter-gather;")
 
 
 @dataclass(frozen=True)
 class Device:
+    name: str  # Linux's, when no device is left out
     kind: Kind
     address: int
     cpu: int | None = None
@@ -55,9 +63,15 @@ class Topology:
     links: tuple[Link, ...]
     spe: bool
 
-    def drivers(self) -> list[str]:
-        names = [device.kind.driver for device in self.devices]
-        return [*names, "arm_spe_pmu"] if self.spe else names
+    @property
+    def has_trace_hardware(self) -> bool:
+        return bool(self.devices) or self.spe
+
+    def without(self, names: Collection[str]) -> "Topology":
+        """The same board, less the named devices and their links."""
+        kept = tuple(device for device in self.devices if device.name not in names)
+        links = tuple(link for link in self.links if link.sender in kept and link.receiver in kept)
+        return replace(self, devices=kept, links=links)
 
     def plugin_arguments(self) -> list[str]:
         parts: list[tuple[str, tuple[int | None, ...]]] = [
@@ -75,22 +89,46 @@ class Topology:
         ]
 
 
+def clusters(cpus: int) -> tuple[range, range]:
+    """The CPUs of each cluster. A single CPU leaves the second one empty."""
+    first = (cpus + 1) // 2
+    return range(first), range(first, cpus)
+
+
 def _virtual(cpus: int) -> Topology:
-    etf = Device(ETF, 0x4001_0000, sram_bytes=64 * KIB)
-    funnel = Device(FUNNEL, 0x4004_0000)
-    etr = Device(ETR, 0x4007_0000)
-    etms = [Device(ETM, 0x4008_0000 + cpu * 0x1_0000, cpu=cpu) for cpu in range(cpus)]
-    into_funnel = [Link(etm, funnel, input=port) for port, etm in enumerate(etms)]
+    """The shape of Arm's Juno, whose second ETF serves system trace and no CPU."""
+    etf = Device("tmc_etf0", ETF, 0x4001_0000, sram_bytes=64 * KIB)
+    system_etf = Device("tmc_etf1", ETF, 0x4002_0000, sram_bytes=64 * KIB)
+    replicator = Device("replicator0", REPLICATOR, 0x4003_0000)
+    main, *funnels = (Device(f"funnel{n}", FUNNEL, 0x4004_0000 + n * 0x1_0000) for n in range(3))
+    etr = Device("tmc_etr0", ETR, 0x4007_0000)
+    etms = [Device(f"etm{n}", ETM, 0x4008_0000 + n * 0x1_0000, cpu=n) for n in range(cpus)]
+    links = [
+        *(
+            Link(etms[cpu], funnel, input=port)
+            for funnel, cluster in zip(funnels, clusters(cpus), strict=True)
+            for port, cpu in enumerate(cluster)
+        ),
+        *(Link(sender, main, input=port) for port, sender in enumerate([*funnels, system_etf])),
+        Link(main, etf),
+        Link(etf, replicator),
+        Link(replicator, etr, output=1),
+    ]
     return Topology(
         core="cortex-a53",
         cpus=cpus,
-        devices=(etf, funnel, etr, *etms),
-        links=(*into_funnel, Link(funnel, etf), Link(etf, etr)),
+        devices=(etf, system_etf, replicator, main, *funnels, etr, *etms),
+        links=tuple(links),
         spe=True,
     )
+
+
+def _bare(cpus: int) -> Topology:
+    return Topology(core="cortex-a53", cpus=cpus, devices=(), links=(), spe=False)
 
 
 # Each board, as a function of its number of CPUs.
 BOARDS: dict[str, Callable[[int], Topology]] = {
     "virtual": _virtual,
+    "virtual-bare": _bare,
 }

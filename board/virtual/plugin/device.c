@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: MIT
-/* What all CoreSight components share: identification, claim tags and the trace bus. */
+/* What all CoreSight components share: identification, the lock, claim tags and the trace bus. */
 #include "device.h"
 
 #include <inttypes.h>
@@ -10,6 +10,8 @@
 enum {
 	CLAIMSET = 0xfa0,
 	CLAIMCLR = 0xfa4,
+	LAR = 0xfb0,
+	LSR = 0xfb4, /* this and all that follow are read-only */
 	AUTHSTATUS = 0xfb8,
 	DEVID = 0xfc8,
 	DEVTYPE = 0xfcc,
@@ -18,6 +20,10 @@ enum {
 };
 
 #define ALL_CLAIM_TAGS 0xfU
+#define DEBUGGER_CLAIM_TAG BIT(0)
+#define LAR_KEY 0xc5acce55U
+#define LSR_IMPLEMENTED BIT(0)
+#define LSR_LOCKED BIT(1)
 #define NON_SECURE_DEBUG_ALLOWED 0xcfU
 #define CORESIGHT_COMPONENT_ID 0xb105900dU
 
@@ -50,6 +56,20 @@ static void set_claim_tags(struct device *device, u32 tags)
 	reg_set(device, CLAIMCLR, device->claim_tags);
 }
 
+void device_claim_for_debugger(struct device *device)
+{
+	set_claim_tags(device, DEBUGGER_CLAIM_TAG);
+}
+
+static void set_lock(struct device *device, bool locked)
+{
+	reg_set(device, LAR, 0);
+	if (device->kind->lockless)
+		return;
+	device->locked = locked;
+	reg_set(device, LSR, LSR_IMPLEMENTED | (locked ? LSR_LOCKED : 0));
+}
+
 void device_add(struct device *device, const struct device_kind *kind, u64 address)
 {
 	device->registers = ram_at(address, DEVICE_SIZE);
@@ -68,6 +88,7 @@ void device_add(struct device *device, const struct device_kind *kind, u64 addre
 	reg_set(device, DEVID, kind->devid);
 	reg_set(device, AUTHSTATUS, NON_SECURE_DEBUG_ALLOWED);
 	set_claim_tags(device, 0);
+	set_lock(device, true);
 }
 
 void device_link(u64 from, u64 output, u64 to, u64 input)
@@ -81,11 +102,40 @@ void device_link(u64 from, u64 output, u64 to, u64 input)
 	sender->outputs[output].port = (unsigned int)input;
 }
 
+static bool ignores_write(const struct device *device, u32 offset)
+{
+	const struct device_ops *ops = &device->kind->ops;
+
+	if (offset == LAR)
+		return false;
+	return device->locked || offset >= LSR ||
+	       (ops->ignores_write && ops->ignores_write(device, offset));
+}
+
+/* A store has reached the page before the plugin hears of it. Returns whether it stands. */
+static bool settle_write(struct device *device, u32 offset)
+{
+	bool ignored = ignores_write(device, offset);
+
+	if (ignored)
+		reg_set(device, offset, device->accepted[offset / sizeof(u32)]);
+	else
+		device->accepted[offset / sizeof(u32)] = reg_get(device, offset);
+	return !ignored;
+}
+
 static void device_written(struct device *device, u32 offset)
 {
 	u32 value = reg_get(device, offset);
 
-	if (offset == CLAIMSET)
+	/* The store may have been 64 bits wide. */
+	if (offset % sizeof(u64) == 0)
+		settle_write(device, offset + (u32)sizeof(u32));
+	if (!settle_write(device, offset))
+		return;
+	if (offset == LAR)
+		set_lock(device, value != LAR_KEY);
+	else if (offset == CLAIMSET)
 		set_claim_tags(device, device->claim_tags | value);
 	else if (offset == CLAIMCLR)
 		set_claim_tags(device, device->claim_tags & ~value);
@@ -103,7 +153,7 @@ void device_accessed(u64 address, bool written)
 	bus_lock();
 	if (written)
 		device_written(device, offset);
-	else if (device->kind->ops.was_read)
+	else if (device->kind->ops.was_read && !device->locked)
 		device->kind->ops.was_read(device, offset);
 	bus_unlock();
 }

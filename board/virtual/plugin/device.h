@@ -19,6 +19,7 @@ struct trace {
 
 /* Each is optional, and runs under the bus lock. */
 struct device_ops {
+	bool (*ignores_write)(const struct device *device, u32 offset);
 	void (*written)(struct device *device, u32 offset, u32 value);
 	void (*was_read)(struct device *device, u32 offset);
 	void (*receive)(struct device *device, unsigned int port, const struct trace *trace);
@@ -29,6 +30,7 @@ struct device_kind {
 	u32 peripheral_id;
 	u32 devtype;
 	u32 devid;
+	bool lockless; /* it has no software lock */
 };
 
 /* The first member of each component's own state. */
@@ -36,6 +38,8 @@ struct device {
 	const struct device_kind *kind;
 	u64 address;
 	volatile u32 *registers;
+	u32 accepted[DEVICE_SIZE / sizeof(u32)]; /* with which an ignored write is undone */
+	bool locked;
 	u32 claim_tags;
 	struct {
 		struct device *device;
@@ -46,6 +50,9 @@ struct device {
 
 void device_add(struct device *device, const struct device_kind *kind, u64 address);
 void device_link(u64 from, u64 output, u64 to, u64 input);
+
+/* Sets the claim tag with which an external debugger tells Linux to keep off. */
+void device_claim_for_debugger(struct device *device);
 
 /* A driver has just read or written this physical address, which need not be a register. */
 void device_accessed(u64 address, bool written);
@@ -69,6 +76,7 @@ static inline u64 reg_get64(const struct device *device, u32 offset)
 static inline void reg_set(struct device *device, u32 offset, u32 value)
 {
 	device->registers[offset / sizeof(u32)] = value;
+	device->accepted[offset / sizeof(u32)] = value;
 }
 
 #endif

@@ -5,6 +5,7 @@
 #include <string.h>
 
 #define NO_ID 0xff
+#define END_OF_UNFORMATTED 0x01
 #define PAIRS (FRAME_SIZE / 2)
 #define FLAGS (FRAME_SIZE - 1)
 
@@ -24,11 +25,21 @@ static u8 change_id(struct formatter *formatter, u8 id)
 	return (u8)(id << 1 | 1);
 }
 
+static void take_unformatted(struct formatter *formatter, u8 frame[FRAME_SIZE])
+{
+	memset(frame, 0, FRAME_SIZE);
+	for (size_t i = 0; i < formatter->queued; i++)
+		frame[i] = formatter->queue[i].byte;
+	if (formatter->queued < FRAME_SIZE)
+		frame[formatter->queued] = END_OF_UNFORMATTED;
+	formatter->queued = 0;
+}
+
 /*
  * An even byte is a new ID if its low bit is set, and otherwise data. It has one bit in the
  * frame's last byte: the low bit of the data, or whether the ID waits for one more byte.
  */
-void formatter_take(struct formatter *formatter, u8 frame[FRAME_SIZE])
+static void take_formatted(struct formatter *formatter, u8 frame[FRAME_SIZE])
 {
 	const size_t entry = sizeof(formatter->queue[0]);
 	unsigned int used = 0;
@@ -58,4 +69,12 @@ void formatter_take(struct formatter *formatter, u8 frame[FRAME_SIZE])
 
 	formatter->queued = used < formatter->queued ? formatter->queued - used : 0;
 	memmove(formatter->queue, formatter->queue + used, formatter->queued * entry);
+}
+
+void formatter_take(struct formatter *formatter, u8 frame[FRAME_SIZE])
+{
+	if (formatter->bypassed)
+		take_unformatted(formatter, frame);
+	else
+		take_formatted(formatter, frame);
 }

@@ -13,7 +13,8 @@ struct formatter {
 	} queue[FRAME_SIZE];
 	unsigned int queued;
 	unsigned int frames;
-	u8 id; /* the one that a reader of the frames so far assumes */
+	bool bypassed; /* the bytes go out as they came, with no IDs */
+	u8 id;	       /* the one that a reader of the frames so far assumes */
 };
 
 /* Returns true when there is enough for a frame, which the caller must then take. */

@@ -3,6 +3,7 @@
 #include "funnel.h"
 
 #include "device.h"
+#include "fault.h"
 
 #define FUNNEL_CONTROL 0x000
 
@@ -21,5 +22,9 @@ static const struct device_kind funnel_kind = {
 
 void funnel_create(u64 address)
 {
-	device_add(allocate(sizeof(struct device)), &funnel_kind, address);
+	struct device *funnel = allocate(sizeof(*funnel));
+
+	device_add(funnel, &funnel_kind, address);
+	if (fault_is(FAULT_CLAIMED_FUNNEL))
+		device_claim_for_debugger(funnel);
 }

@@ -1,19 +1,22 @@
 // SPDX-License-Identifier: MIT
 /*
  * Builds the board from the plugin's arguments. Each is PART=NUMBER:NUMBER..., and comes after
- * the parts that it refers to.
+ * the parts that it refers to. A fault=NAME comes before them all.
  */
 #include <inttypes.h>
 #include <stdlib.h>
 
 #include "cpu.h"
 #include "device.h"
+#include "fault.h"
 #include "funnel.h"
 #include "ram.h"
+#include "replicator.h"
 #include "tmc.h"
 #include "translate.h"
 
 #define MAX_NUMBERS 4
+#define FAULT_PREFIX "fault="
 
 int qemu_plugin_version = PLUGIN_API;
 
@@ -22,6 +25,12 @@ static struct cpu *cpu_numbered(u64 number)
 	if (number >= MAX_CPUS)
 		fatal("there is no CPU %" PRIu64, number);
 	return &cpus[number];
+}
+
+/* faulty_cpu=CPU */
+static void add_faulty_cpu(const u64 *numbers)
+{
+	fault_select_cpu((unsigned int)numbers[0]);
 }
 
 /* ram=DESCRIPTOR:BASE */
@@ -39,6 +48,7 @@ static void add_mailboxes(const u64 *numbers)
 		fatal("there is no room for the mailboxes");
 	for (size_t i = 0; i < MAX_CPUS; i++)
 		cpus[i].mailbox = &mailboxes[i];
+	ram_reserve_below(numbers[0] + numbers[1]);
 }
 
 /* spe=CPU */
@@ -48,7 +58,7 @@ static void add_spe(const u64 *numbers)
 
 	if (!cpu->mailbox)
 		fatal("SPE needs the mailboxes");
-	cpu->spe = spe_create(&cpu->mailbox->spe);
+	cpu->spe = spe_create(&cpu->mailbox->spe, (unsigned int)numbers[0]);
 }
 
 /* etm=ADDRESS:CPU */
@@ -61,6 +71,12 @@ static void add_etm(const u64 *numbers)
 static void add_funnel(const u64 *numbers)
 {
 	funnel_create(numbers[0]);
+}
+
+/* replicator=ADDRESS */
+static void add_replicator(const u64 *numbers)
+{
+	replicator_create(numbers[0]);
 }
 
 /* etf=ADDRESS:SRAM_BYTES */
@@ -86,9 +102,16 @@ static const struct part {
 	size_t numbers;
 	void (*add)(const u64 *numbers);
 } parts[] = {
-	{ "ram=", 2, add_ram }, { "mailboxes=", 2, add_mailboxes }, { "spe=", 1, add_spe },
-	{ "etm=", 2, add_etm }, { "funnel=", 1, add_funnel },	    { "etf=", 2, add_etf },
-	{ "etr=", 1, add_etr }, { "link=", 4, add_link },
+	{ "ram=", 2, add_ram },
+	{ "mailboxes=", 2, add_mailboxes },
+	{ "spe=", 1, add_spe },
+	{ "etm=", 2, add_etm },
+	{ "funnel=", 1, add_funnel },
+	{ "etf=", 2, add_etf },
+	{ "etr=", 1, add_etr },
+	{ "link=", 4, add_link },
+	{ "replicator=", 1, add_replicator },
+	{ "faulty_cpu=", 1, add_faulty_cpu },
 };
 
 static bool parse_numbers(const char *text, u64 *numbers, size_t count)
@@ -106,6 +129,10 @@ static bool parse_numbers(const char *text, u64 *numbers, size_t count)
 
 static void add_part(const char *argument)
 {
+	if (strncmp(argument, FAULT_PREFIX, strlen(FAULT_PREFIX)) == 0) {
+		fault_select(argument + strlen(FAULT_PREFIX));
+		return;
+	}
 	for (const struct part *part = parts; part < parts + ARRAY_SIZE(parts); part++) {
 		size_t length = strlen(part->prefix);
 		u64 numbers[MAX_NUMBERS];

@@ -10,6 +10,7 @@
 static struct {
 	u8 *bytes;
 	u64 base, size;
+	u64 reserved_end;
 } ram;
 
 void ram_map(int fd, u64 base)
@@ -30,4 +31,14 @@ void *ram_at(u64 address, u64 size)
 	u64 offset = address - ram.base;
 
 	return offset < ram.size && size <= ram.size - offset ? ram.bytes + offset : NULL;
+}
+
+void ram_reserve_below(u64 address)
+{
+	ram.reserved_end = address;
+}
+
+void *ram_for_dma(u64 address, u64 size)
+{
+	return address < ram.reserved_end ? NULL : ram_at(address, size);
 }

@@ -5,6 +5,7 @@
 #include <stdlib.h>
 #include <unistd.h>
 
+#include "fault.h"
 #include "qemu.h"
 #include "sample.h"
 
@@ -25,16 +26,18 @@
 struct spe {
 	struct spe_unit *unit;
 	struct caches *caches;
+	bool dead;
 	unsigned short jitter_state[3];
 	struct data_access accesses[MAX_RUN];
 	unsigned int access_count;
 };
 
-struct spe *spe_create(struct spe_unit *unit)
+struct spe *spe_create(struct spe_unit *unit, unsigned int cpu)
 {
 	struct spe *spe = allocate(sizeof(*spe));
 
 	spe->unit = unit;
+	spe->dead = fault_on_cpu(FAULT_SPE_DEAD_CPU, cpu);
 	spe->caches = caches_create();
 	unit->reg[PMSIDR] = PMSIDR_VALUE;
 	unit->reg[PMBIDR] = 0; /* records need no alignment */
@@ -131,7 +134,7 @@ void spe_run(struct spe *spe, const struct run *run)
 {
 	struct spe_unit *unit = spe->unit;
 
-	if (profiling(unit, run->context.level)) {
+	if (!spe->dead && profiling(unit, run->context.level)) {
 		u64 countdown = field(unit->reg[PMSICR], 0, 32);
 
 		if (!countdown)

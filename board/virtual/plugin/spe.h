@@ -8,7 +8,7 @@
 
 struct spe;
 
-struct spe *spe_create(struct spe_unit *unit);
+struct spe *spe_create(struct spe_unit *unit, unsigned int cpu);
 
 /* An access by the instruction at this index of the user-mode run now executing. */
 void spe_access(struct spe *spe, unsigned int index, u32 access, u64 address);

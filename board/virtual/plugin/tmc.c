@@ -5,8 +5,9 @@
 #include <string.h>
 
 #include "device.h"
+#include "fault.h"
 #include "formatter.h"
-#include "ram.h"
+#include "ring.h"
 
 enum {
 	RSZ = 0x004,
@@ -18,29 +19,55 @@ enum {
 	MODE = 0x028,
 	RRPHI = 0x038,
 	RWPHI = 0x03c,
-	DBA = 0x118,
+	AXICTL = 0x110,
+	DBALO = 0x118,
+	DBAHI = 0x11c,
+	FFSR = 0x300,
 	FFCR = 0x304,
+};
+
+enum mode {
+	MODE_CIRCULAR,
+	MODE_SOFTWARE_FIFO,
+	MODE_HARDWARE_FIFO,
+};
+
+enum state {
+	DISABLED,
+	RUNNING,
+	STOPPED, /* by a flush or a memory error, with capture still enabled */
 };
 
 #define STS_FULL BIT(0)
 #define STS_READY BIT(2)
 #define STS_MEMORY_ERROR BIT(5)
 #define CTL_CAPTURE BIT(0)
-#define MODE_HARDWARE_FIFO 2
+#define AXICTL_NON_SECURE BIT(1)
+#define AXICTL_SCATTER_GATHER BIT(7)
+#define FFSR_STOPPED BIT(1)
+#define FFCR_FORMAT BIT(0)
 #define FFCR_FLUSH BIT(6)
 #define FFCR_STOP_ON_FLUSH BIT(12)
 #define RRD_EMPTY 0xffffffffU
 #define TMC_PERIPHERAL_ID 0xbb961
 
+#define MEMORY_WIDTH 8U
+#define MAX_BURST (16 * MEMORY_WIDTH)
+
 struct tmc {
 	struct device device;
+	enum state state;
+	bool dead;
 	struct formatter formatter;
-	bool enabled;	/* CTL, as last written */
-	bool capturing; /* enabled, and not yet stopped by a flush */
-	u8 *memory;
-	u64 base; /* the value of a pointer register at the memory's first byte */
-	u64 size;
-	u64 write_offset;
+	struct ring ring;
+
+	/* Frames wait here until there are enough for a burst, or a flush comes. */
+	u8 waiting[MAX_BURST];
+	unsigned int waiting_size, burst_size;
+
+	/* Only an ETF has these. */
+	u8 *sram;
+	u64 sram_size;
 	bool has_unread; /* tells full from empty when the two pointers meet */
 };
 
@@ -49,27 +76,78 @@ static struct tmc *to_tmc(struct device *device)
 	return (struct tmc *)device;
 }
 
-static void set_status(struct tmc *tmc, u32 bits)
+static enum mode mode(const struct tmc *tmc)
 {
-	reg_set(&tmc->device, STS, reg_get(&tmc->device, STS) | bits);
+	return (enum mode)field(reg_get(&tmc->device, MODE), 0, 2);
 }
 
-static void set_pointer(struct tmc *tmc, u32 low, u32 high, u64 offset)
+static void set_pointer(struct tmc *tmc, u32 low, u32 high, u64 address)
 {
-	reg_set(&tmc->device, low, field(tmc->base + offset, 0, 32));
-	reg_set(&tmc->device, high, field(tmc->base + offset, 32, 32));
+	reg_set(&tmc->device, low, field(address, 0, 32));
+	reg_set(&tmc->device, high, field(address, 32, 32));
 }
 
-static void store_frame(struct tmc *tmc)
+static bool is_readable(const struct tmc *tmc)
 {
-	formatter_take(&tmc->formatter, tmc->memory + tmc->write_offset);
-	tmc->has_unread = true;
-	tmc->write_offset = (tmc->write_offset + FRAME_SIZE) % tmc->size;
-	if (!tmc->write_offset)
-		set_status(tmc, STS_FULL);
-	set_pointer(tmc, RWP, RWPHI, tmc->write_offset);
-	if (reg_get(&tmc->device, STS) & STS_FULL)
-		set_pointer(tmc, RRP, RRPHI, tmc->write_offset);
+	return tmc->sram && tmc->has_unread &&
+	       (tmc->state != RUNNING || mode(tmc) != MODE_CIRCULAR);
+}
+
+static u64 read_offset(const struct tmc *etf)
+{
+	return (reg_get(&etf->device, RRP) & ~(RING_WORD - 1)) % etf->sram_size;
+}
+
+/* The plugin hears of a read only afterwards, so RRD must hold the next word beforehand. */
+static u32 next_word(const struct tmc *tmc)
+{
+	u32 word = RRD_EMPTY;
+
+	if (is_readable(tmc))
+		memcpy(&word, tmc->sram + read_offset(tmc), sizeof(word));
+	return word;
+}
+
+static void show_status(struct tmc *tmc)
+{
+	bool draining = tmc->state == STOPPED && mode(tmc) == MODE_SOFTWARE_FIFO && tmc->has_unread;
+	bool ready = tmc->state != RUNNING && !draining;
+
+	reg_set(&tmc->device, RRD, next_word(tmc));
+	reg_set(&tmc->device, FFSR, tmc->state == RUNNING ? 0 : FFSR_STOPPED);
+	reg_set(&tmc->device, STS,
+		(tmc->ring.wrapped ? STS_FULL : 0) | (ready ? STS_READY : 0) |
+			(tmc->ring.failed ? STS_MEMORY_ERROR : 0));
+}
+
+/* Only a circular buffer overwrites what has not been read. */
+static bool has_room(const struct tmc *tmc)
+{
+	return mode(tmc) == MODE_CIRCULAR || !tmc->has_unread ||
+	       ring_position(&tmc->ring) != reg_get(&tmc->device, RRP);
+}
+
+static void write_burst(struct tmc *tmc)
+{
+	for (unsigned int at = 0; at < tmc->waiting_size && has_room(tmc); at += RING_WORD) {
+		ring_write(&tmc->ring, tmc->waiting + at);
+		tmc->has_unread = true;
+	}
+	tmc->waiting_size = 0;
+	set_pointer(tmc, RWP, RWPHI, ring_position(&tmc->ring));
+	if (tmc->ring.wrapped && mode(tmc) == MODE_CIRCULAR)
+		set_pointer(tmc, RRP, RRPHI, ring_position(&tmc->ring));
+	if (tmc->ring.failed)
+		tmc->state = STOPPED;
+	show_status(tmc);
+}
+
+static void take_frame(struct tmc *tmc)
+{
+	formatter_take(&tmc->formatter, tmc->waiting + tmc->waiting_size);
+	tmc->waiting_size += FRAME_SIZE;
+	if (tmc->waiting_size >= tmc->burst_size)
+		write_burst(tmc);
 }
 
 static void tmc_receive(struct device *device, unsigned int port, const struct trace *trace)
@@ -77,128 +155,151 @@ static void tmc_receive(struct device *device, unsigned int port, const struct t
 	struct tmc *tmc = to_tmc(device);
 
 	(void)port;
-	if (!tmc->capturing)
+	if (tmc->state != RUNNING)
 		return;
-	if (reg_get(device, MODE) == MODE_HARDWARE_FIFO) {
+	if (mode(tmc) >= MODE_HARDWARE_FIFO) {
 		device_send(device, 0, trace);
 		return;
 	}
-	for (size_t i = 0; i < trace->size; i++)
+	for (size_t i = 0; i < trace->size && !tmc->dead; i++)
 		if (formatter_put(&tmc->formatter, trace->id, trace->bytes[i]))
-			store_frame(tmc);
+			take_frame(tmc);
+}
+
+static struct ring etr_ring(const struct device *etr)
+{
+	u32 control = reg_get(etr, AXICTL);
+	u64 base = reg_get64(etr, DBALO);
+	struct ring ring =
+		control & AXICTL_SCATTER_GATHER ?
+			ring_from_table(base) :
+			ring_in_ram(base, (u64)field(reg_get(etr, RSZ), 0, 31) * RING_WORD);
+
+	/* AUTHSTATUS allows no secure access. */
+	ring.failed |= !(control & AXICTL_NON_SECURE);
+	return ring;
 }
 
 static void tmc_start(struct tmc *tmc)
 {
-	tmc->formatter = (struct formatter){ 0 };
-	tmc->write_offset = 0;
+	const struct device *device = &tmc->device;
+
+	tmc->ring = tmc->sram ? ring_in_sram(tmc->sram, tmc->sram_size) : etr_ring(device);
+	tmc->formatter = (struct formatter){ .bypassed = !(reg_get(device, FFCR) & FFCR_FORMAT) };
+	tmc->burst_size = (field(reg_get(device, AXICTL), 8, 4) + 1) * MEMORY_WIDTH;
+	tmc->waiting_size = 0;
 	tmc->has_unread = false;
-	tmc->capturing = tmc->memory != NULL;
-	set_pointer(tmc, RRP, RRPHI, 0);
-	set_pointer(tmc, RWP, RWPHI, 0);
-	reg_set(&tmc->device, STS, tmc->capturing ? 0 : STS_MEMORY_ERROR | STS_READY);
+	tmc->state = tmc->ring.failed ? STOPPED : RUNNING;
+	set_pointer(tmc, RRP, RRPHI, ring_position(&tmc->ring));
+	set_pointer(tmc, RWP, RWPHI, ring_position(&tmc->ring));
 }
 
 static void tmc_flush(struct tmc *tmc, bool stop)
 {
+	if (tmc->state != RUNNING)
+		return;
 	while (tmc->formatter.queued)
-		store_frame(tmc);
-	if (stop) {
-		tmc->capturing = false;
-		set_status(tmc, STS_READY);
+		take_frame(tmc);
+	write_burst(tmc);
+	if (stop)
+		tmc->state = STOPPED;
+}
+
+static bool tmc_ignores_write(const struct device *device, u32 offset)
+{
+	const struct tmc *tmc = (const struct tmc *)device;
+
+	switch (offset) {
+	case STS:
+	case RRD:
+	case FFSR:
+		return true;
+	case RSZ:
+	case AXICTL:
+	case DBALO:
+	case DBAHI:
+		return tmc->sram || tmc->state != DISABLED;
+	case MODE:
+	case RWP:
+	case RWPHI:
+		return tmc->state != DISABLED;
+	case RRP:
+	case RRPHI:
+		return tmc->state == RUNNING;
+	default:
+		return false;
 	}
 }
 
-static void tmc_written(struct tmc *tmc, u32 offset, u32 value)
+static void tmc_written(struct device *device, u32 offset, u32 value)
 {
-	if (offset == CTL && tmc->enabled != (value & CTL_CAPTURE)) {
-		tmc->enabled = !tmc->enabled;
-		if (tmc->enabled)
-			tmc_start(tmc);
-		else
-			tmc_flush(tmc, true);
+	struct tmc *tmc = to_tmc(device);
+
+	if (offset == CTL && !(value & CTL_CAPTURE)) {
+		tmc->state = DISABLED; /* what no flush has pushed out is lost */
+	} else if (offset == CTL && tmc->state == DISABLED) {
+		tmc_start(tmc);
 	} else if (offset == FFCR && value & FFCR_FLUSH) {
 		tmc_flush(tmc, value & FFCR_STOP_ON_FLUSH);
-		reg_set(&tmc->device, FFCR, value & ~FFCR_FLUSH);
+		reg_set(device, FFCR, value & ~FFCR_FLUSH);
+	} else if (offset == RRP) {
+		reg_set(device, RRP, value & ~(MEMORY_WIDTH - 1));
 	}
-}
-
-/* The plugin hears of a read only afterwards, so RRD must hold the next word beforehand. */
-static void etf_offer_word(struct tmc *etf)
-{
-	u64 index = reg_get(&etf->device, RRP) % etf->size / sizeof(u32);
-	u32 word = RRD_EMPTY;
-
-	if (etf->has_unread)
-		memcpy(&word, etf->memory + index * sizeof(word), sizeof(word));
-	reg_set(&etf->device, RRD, word);
-}
-
-static void etf_written(struct device *device, u32 offset, u32 value)
-{
-	tmc_written(to_tmc(device), offset, value);
-	etf_offer_word(to_tmc(device));
+	show_status(tmc);
 }
 
 static void etf_was_read(struct device *device, u32 offset)
 {
 	struct tmc *etf = to_tmc(device);
 
-	if (offset != RRD || !etf->has_unread)
+	if (offset != RRD || !is_readable(etf))
 		return;
-	set_pointer(etf, RRP, RRPHI, (reg_get(device, RRP) + sizeof(u32)) % etf->size);
-	etf->has_unread = reg_get(device, RRP) != etf->write_offset;
-	etf_offer_word(etf);
-}
-
-static void etr_written(struct device *device, u32 offset, u32 value)
-{
-	struct tmc *etr = to_tmc(device);
-
-	if (offset == CTL && !etr->enabled) {
-		etr->base = reg_get64(device, DBA);
-		etr->size = reg_get(device, RSZ) * sizeof(u32) / FRAME_SIZE * FRAME_SIZE;
-		etr->memory = etr->size ? ram_at(etr->base, etr->size) : NULL;
-	}
-	tmc_written(etr, offset, value);
+	set_pointer(etf, RRP, RRPHI, (read_offset(etf) + RING_WORD) % etf->sram_size);
+	etf->has_unread = reg_get(device, RRP) != ring_position(&etf->ring);
+	show_status(etf);
 }
 
 static const struct device_kind etf_kind = {
-	.ops = { .written = etf_written, .was_read = etf_was_read, .receive = tmc_receive },
+	.ops = { .ignores_write = tmc_ignores_write,
+		 .written = tmc_written,
+		 .was_read = etf_was_read,
+		 .receive = tmc_receive },
 	.peripheral_id = TMC_PERIPHERAL_ID,
 	.devtype = 0x32,
 	.devid = 0x380, /* an ETF, 64 bits wide */
 };
 
 static const struct device_kind etr_kind = {
-	.ops = { .written = etr_written, .receive = tmc_receive },
+	.ops = { .ignores_write = tmc_ignores_write,
+		 .written = tmc_written,
+		 .receive = tmc_receive },
 	.peripheral_id = TMC_PERIPHERAL_ID,
 	.devtype = 0x21,
-	.devid = 0x1000340, /* an ETR, 64 bits wide, without scatter-gather */
+	.devid = 0x340, /* an ETR, 64 bits wide, with scatter-gather */
 };
 
-static struct tmc *tmc_create(const struct device_kind *kind, u64 address)
+static struct tmc *tmc_create(const struct device_kind *kind, u64 address, enum fault death)
 {
 	struct tmc *tmc = allocate(sizeof(*tmc));
 
 	device_add(&tmc->device, kind, address);
-	set_status(tmc, STS_READY);
+	tmc->dead = fault_is(death);
+	show_status(tmc);
 	return tmc;
 }
 
 void tmc_create_etf(u64 address, u64 sram_size)
 {
-	struct tmc *etf = tmc_create(&etf_kind, address);
+	struct tmc *etf = tmc_create(&etf_kind, address, FAULT_DEAD_ETF);
 
 	if (!sram_size || sram_size % FRAME_SIZE)
 		fatal("an ETF must hold a whole number of frames");
-	etf->memory = allocate(sram_size);
-	etf->size = sram_size;
-	reg_set(&etf->device, RSZ, (u32)(sram_size / sizeof(u32)));
-	etf_offer_word(etf);
+	etf->sram = allocate(sram_size);
+	etf->sram_size = sram_size;
+	reg_set(&etf->device, RSZ, (u32)(sram_size / RING_WORD));
 }
 
 void tmc_create_etr(u64 address)
 {
-	tmc_create(&etr_kind, address);
+	tmc_create(&etr_kind, address, FAULT_DEAD_SINK);
 }
