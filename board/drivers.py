@@ -12,13 +12,11 @@ from pathlib import Path
 from board import kernel
 from board.host import BoardError, UsageError, cached, locked, say
 from board.kernel import CORESIGHT, DRIVER_SOURCES, KERNELS, SPE, Kernel
+from board.virtual.topology import DRIVERS
 
 # Every driver that a board loads. They are built together, because a change to a shared structure
 # changes the versions of the core's symbols, and Debian's modules would then refuse to load.
-CORESIGHT_MODULES = (
-    *("coresight", "coresight-etm4x", "coresight-funnel", "coresight-replicator"),
-    *("coresight-tmc", "coresight-trbe"),
-)
+CORESIGHT_MODULES = ("coresight", *(name for name in DRIVERS if name.startswith("coresight-")))
 
 # The tree's own Makefile says what each module is made of, so a patch may add files.
 KBUILD = {
@@ -46,7 +44,7 @@ def build(linux: Kernel, sources: Mapping[str, bytes], out: Path) -> None:
     """Put the modules in `out`. Only what differs from the last build is compiled again."""
     files = {**sources, **KBUILD}
     # Kbuild rebuilds whatever has moved, so all trees with the same files share one folder.
-    name = cached("drivers", [linux.version, *files], lambda _: None).name
+    name = cached("drivers", [linux.version, *CORESIGHT_MODULES, *files], lambda _: None).name
     with locked(name) as folder:
         for path, content in ((folder / path, content) for path, content in files.items()):
             if not path.exists() or path.read_bytes() != content:
