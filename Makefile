@@ -10,7 +10,7 @@ endif
 
 .DEFAULT_GOAL := all
 .DELETE_ON_ERROR:
-.PHONY: all help run test pytest soak clean FORCE
+.PHONY: all help run faults test pytest soak clean FORCE
 
 # These change the files that any goal named after them would read.
 ifneq ($(filter clean format,$(MAKECMDGOALS)),)
@@ -31,6 +31,7 @@ define HELP
 make           build $(AGENTS)
 make run       boot the virtual board and print its TAP; takes
                $(RUN_OPTIONS:%=%=)
+make faults    break the board and its drivers, and show which cases notice; takes FAULT=GLOB
 make test      lint, then run the unit and integration tests
 make unit      the unit tests, with musl and with sanitisers
 make pytest    the integration tests; takes PYTEST_ADDOPTS=
@@ -48,6 +49,10 @@ help:
 
 run: build/aarch64/sightline $(if $(PERF_TEST_AUXTRACE_DECODER),,$(HOST_AGENT)) | run-packages
 	$(OUTSIDE_MAKE) scripts/run build/aarch64/sightline $(HOST_AGENT) $(RUN_OPTIONS)
+
+faults: build/aarch64/sightline | run-packages
+	$(OUTSIDE_MAKE) $(PYTHON) -m board.faults --agent $< --logs build/faults \
+		--fault="$$SIGHTLINE_RUN_FAULT"
 
 # One stage at a time: a compiler beside a guest would eat into the deadlines under test.
 test: test-packages

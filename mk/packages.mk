@@ -22,4 +22,4 @@ build-packages native-packages run-packages test-packages:
 	scripts/install-packages $(sort $(PACKAGES))
 
 # Ask for a password once, at the start, and not again in the middle of the compiler's output.
-build-packages: $(if $(filter run,$(MAKECMDGOALS)),run-packages)
+build-packages: $(if $(filter run faults,$(MAKECMDGOALS)),run-packages)

@@ -1,0 +1,57 @@
+# SPDX-License-Identifier: MIT
+"""Print a table of hardware faults and driver bugs against the cases that each turns red."""
+
+import argparse
+import signal
+import sys
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+from board.faults import edit, rows, table, trial
+from board.faults.rows import Row
+from board.faults.trial import Outcome
+from board.host import BoardError, UsageError, say
+
+GUESTS = 2
+
+
+def _try_all(chosen: list[Row], agent: Path, logs: Path) -> dict[Row, Outcome]:
+    # Find a bug that no longer fits now, and keep the compiler from slowing the guests.
+    for bug in (row.bug for row in chosen if row.bug):
+        say(f"preparing the drivers for {bug.name}")
+        edit.modules(bug)
+    edit.modules(None)
+    queue = [*dict.fromkeys(row.control for row in chosen), *chosen]
+
+    def attempt(row: Row) -> Outcome:
+        outcome = trial.run(row, agent, logs)
+        counts = f"{len(outcome.red)} red, {len(outcome.passed)} green"
+        death = f"; {outcome.death}" if outcome.death else ""
+        say(f"[{queue.index(row) + 1}/{len(queue)}] {row.name}: {counts}{death}")
+        return outcome
+
+    with ThreadPoolExecutor(GUESTS) as pool:
+        return dict(zip(queue, pool.map(attempt, queue), strict=True))
+
+
+def main() -> int:
+    # The guests die with this process.
+    signal.signal(signal.SIGINT, signal.SIG_DFL)
+    parser = argparse.ArgumentParser(prog="python3 -m board.faults", description=__doc__)
+    add = parser.add_argument
+    add("--agent", required=True, type=Path, metavar="FILE", help="sightline, built for aarch64")
+    add("--logs", required=True, type=Path, metavar="DIR", help="for each row's TAP and messages")
+    add("--fault", default="", metavar="GLOB[,GLOB]", help="the rows to try (default: all)")
+    options = parser.parse_args()
+    try:
+        outcomes = _try_all(rows.select(options.fault or "*"), options.agent, options.logs)
+    except (BoardError, OSError) as error:
+        say(str(error))
+        return 2 if isinstance(error, UsageError) else 1
+    text, good = table.report(outcomes)
+    print(text)
+    return 0 if good else 1
+
+
+if __name__ == "__main__":
+    sys.exit(main())

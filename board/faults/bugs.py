@@ -1,0 +1,122 @@
+# SPDX-License-Identifier: MIT
+"""One-line bugs for Linux's drivers. Each breaks a promise that they make to user space."""
+
+from board.faults.edit import Bug
+from board.kernel import CORESIGHT, SPE
+
+PERF = f"{CORESIGHT}/coresight-etm-perf.c"
+ETM = f"{CORESIGHT}/coresight-etm4x-core.c"
+CORE = f"{CORESIGHT}/coresight-core.c"
+IDS = f"{CORESIGHT}/coresight-trace-id.c"
+FUNNEL = f"{CORESIGHT}/coresight-funnel.c"
+REPLICATOR = f"{CORESIGHT}/coresight-replicator.c"
+TMC = f"{CORESIGHT}/coresight-tmc-core.c"
+ETF = f"{CORESIGHT}/coresight-tmc-etf.c"
+ETR = f"{CORESIGHT}/coresight-tmc-etr.c"
+TRBE = f"{CORESIGHT}/coresight-trbe.c"
+V9 = "virtual-v9"
+
+# Name and effect; then file, function, the text that it holds once, and what replaces that.
+# fmt: off
+BUGS = (
+    Bug("perf-sink-ignored", "the default sink is used, whichever was asked for",
+        PERF, "etm_setup_aux", "sink = user_sink =", "sink ="),
+    Bug("perf-first-cpu-only", "a per-thread event traces on CPU 0 alone",
+        PERF, "alloc_event_data", "cpu_present_mask", "cpumask_of(0)"),
+    Bug("perf-wrong-id", "the reported trace ID is not the stream's",
+        PERF, "etm_event_start", "_MASK, trace_id", "_MASK, trace_id + 1"),
+    Bug("perf-last-frame", "each block of trace lacks its last frame",
+        PERF, "etm_event_stop", "(handle, size)", "(handle, size - min(size, 16UL))"),
+    Bug("perf-half-range", "an address filter covers half of its range",
+        PERF, "etm_addr_filters_sync", "fr[i].size", "fr[i].size / 2"),
+    Bug("perf-one-filter", "address filters after the first are dropped",
+        PERF, "etm_addr_filters_sync", "nr_filters = i", "nr_filters = !!i"),
+    Bug("perf-oops", "opening an event follows a null pointer",
+        PERF, "etm_addr_filters_alloc", "if (event->parent)", "if (!event->parent)"),
+
+    Bug("etm-kernel-leak", "user-only trace includes the kernel",
+        ETM, "etm4_parse_event_config", "ETM_MODE_EXCL_KERN", "0"),
+    Bug("etm-user-leak", "kernel-only trace includes user space",
+        ETM, "etm4_parse_event_config", "ETM_MODE_EXCL_USER", "0"),
+    Bug("etm-el2-leak", "user-only trace includes a kernel at EL2",
+        ETM, "etm4_get_ns_access_type", "= ETM_EXLEVEL_NS_HYP", "= ETM_EXLEVEL_NS_OS", V9),
+    Bug("etm-no-context", "context IDs are never traced",
+        ETM, "etm4_parse_event_config", "TRCCONFIGR_CID", "0"),
+    Bug("etm-no-vmid", "the thread's ID is missing under a kernel at EL2",
+        ETM, "etm4_parse_event_config", "TRCCONFIGR_VMID |", "", V9),
+    Bug("etm-no-timestamps", "timestamps are never traced",
+        ETM, "etm4_parse_event_config", "TRCCONFIGR_TS", "0"),
+    Bug("etm-stale-config", "an event inherits the options of earlier ones",
+        ETM, "etm4_parse_event_config", "sizeof(struct etmv4_config)", "sizeof(config->mode)"),
+    Bug("etm-no-sync", "there is no periodic sync, so wrapped trace cannot be decoded",
+        ETM, "etm4_set_default_config", "syncfreq = 0xC", "syncfreq = 0"),
+    Bug("etm-filter-off", "address ranges are programmed but not selected",
+        ETM, "etm4_set_comparator_filter", "viiectlr |=", "viiectlr &="),
+
+    Bug("core-wrong-sink", "a sink's ID selects another sink",
+        CORE, "coresight_sink_by_id", "== *(u32 *)", "!= *(u32 *)"),
+    Bug("core-link-leak", "links stay on, so an ETF that was a link cannot be a sink",
+        CORE, "coresight_disable_link", "!parent ||", "parent ||"),
+    Bug("id-shared", "all CPUs get one trace ID",
+        IDS, "_coresight_trace_id_get_cpu_id", "cpu), id)", "cpu), 0x10)"),
+    Bug("funnel-first-port", "a funnel opens input 0, whichever is needed",
+        FUNNEL, "dynamic_funnel_enable_hw", "1 << port", "1"),
+    Bug("funnel-closes-all", "one CPU that stops cuts off the others",
+        FUNNEL, "dynamic_funnel_disable_hw", "1 << inport", "FUNNEL_ENSx_MASK", cpus=4),
+    Bug("replicator-swapped", "the replicator opens its other output",
+        REPLICATOR, "dynamic_replicator_enable", "(outport)", "(!outport)"),
+
+    Bug("tmc-no-flush", "a sink is read without a flush",
+        TMC, "tmc_flush_and_stop", "BIT(TMC_FFCR_FLUSHMAN_BIT)", "0"),
+    Bug("etf-unflagged", "an ETF's overflow is not flagged",
+        ETF, "tmc_update_etf_buffer", "PERF_AUX_FLAG_TRUNCATED", "0"),
+    Bug("etf-keeps-oldest", "a full ring gets the ETF's oldest trace",
+        ETF, "tmc_update_etf_buffer", "tmc_write_rrp(", "if (0) tmc_write_rrp("),
+    Bug("etf-no-barrier", "no barrier marks where an ETF lost trace",
+        ETF, "tmc_update_etf_buffer", "lost && i", "false && i"),
+    Bug("etf-ring-wrap", "an ETF's copy wraps a page before the ring's end",
+        ETF, "tmc_update_etf_buffer", "cur &=", "cur %="),
+    Bug("etf-snapshot-head", "an ETF's snapshot never moves the head",
+        ETF, "tmc_update_etf_buffer", "head += to_read", "head += 0"),
+    Bug("etr-unflagged", "an ETR's overflow is not flagged",
+        ETR, "tmc_update_etr_buffer", "PERF_AUX_FLAG_TRUNCATED", "0"),
+    Bug("etr-keeps-oldest", "a full ring gets the ETR's oldest trace",
+        ETR, "tmc_update_etr_buffer", "+ etr_buf->len - size", ""),
+    Bug("etr-no-barrier", "no barrier marks where an ETR lost trace",
+        ETR, "tmc_update_etr_buffer", "if (lost)", "if (false)"),
+    Bug("etr-ring-wrap", "an ETR's copy stays in the ring's last page",
+        ETR, "tmc_etr_sync_perf_buffer", "pg_idx = 0", "pg_idx--"),
+    Bug("etr-snapshot-head", "an ETR's snapshot never moves the head",
+        ETR, "tmc_update_etr_buffer", "head += size", "head += 0"),
+    Bug("etr-first-user-stops", "the first CPU to leave a shared ETR stops it",
+        ETR, "tmc_update_etr_buffer", "refcnt != 1", "refcnt < 1"),
+    Bug("etr-warning", "the kernel warns, though the trace is right",
+        ETR, "tmc_disable_etr_sink", "== CS_MODE_DISABLED", "!= CS_MODE_DISABLED"),
+
+    Bug("trbe-not-raw", "raw trace is reported as formatted",
+        TRBE, "__arm_trbe_enable", "PERF_AUX_FLAG_CORESIGHT_FORMAT_RAW", "0", V9),
+    Bug("trbe-no-restart", "trace ends at the first wrap",
+        TRBE, "trbe_handle_overflow", "__arm_trbe_enable(buf, handle)", "0", V9),
+    Bug("trbe-size", "a block's size is counted from the ring's start",
+        TRBE, "trbe_get_trace_size", "end_off - start_off", "end_off", V9),
+
+    Bug("spe-double-period", "the period is twice what was asked for",
+        SPE, "arm_spe_event_to_pmsirr", "hw.sample_period", "hw.sample_period * 2"),
+    Bug("spe-kernel-leak", "user-only sampling includes the kernel",
+        SPE, "arm_spe_event_to_pmscr", "!attr->exclude_kernel", "true"),
+    Bug("spe-no-context", "records have no context packet",
+        SPE, "arm_spe_event_to_pmscr", "PMSCR_EL1_CX", "0"),
+    Bug("spe-physical-leak", "physical addresses come whenever timestamps are asked for",
+        SPE, "arm_spe_event_to_pmscr", "pa_enable", "ts_enable"),
+    Bug("spe-store-filter", "the store filter follows the load filter's bit",
+        SPE, "arm_spe_event_to_pmsfcr", "store_filter", "load_filter"),
+    Bug("spe-latency-filter", "the latency filter is never switched on",
+        SPE, "arm_spe_event_to_pmsfcr", "PMSFCR_EL1_FL", "0"),
+    Bug("spe-no-restart", "sampling ends at the first buffer-full interrupt",
+        SPE, "arm_spe_pmu_irq_handler", "!(handle->aux_flags", "(handle->aux_flags"),
+    Bug("spe-overwrites", "each block is written at the ring's start",
+        SPE, "arm_spe_perf_aux_output_begin", "PERF_IDX2OFF(handle->head, buf)", "0"),
+    Bug("spe-snapshot-head", "a snapshot never moves the head",
+        SPE, "arm_spe_perf_aux_output_end", "head = offset", "head += 0"),
+)
+# fmt: on

@@ -1,0 +1,55 @@
+# SPDX-License-Identifier: MIT
+"""Judges each row against its control, and lays out the table in Markdown."""
+
+import textwrap
+from collections.abc import Mapping
+from typing import NamedTuple
+
+from board.faults.rows import Row
+from board.faults.trial import Outcome
+
+WIDTH = 100
+
+
+class Verdict(NamedTuple):
+    good: bool
+    word: str
+    red: tuple[str, ...] = ()
+
+
+def judge(row: Row, outcome: Outcome, control: Outcome) -> Verdict:
+    """Only a case that passes on the healthy board can catch anything."""
+    if not row.must_fail:
+        if outcome.red or outcome.death:
+            return Verdict(False, "FALSE ALARM", outcome.red)
+        if not outcome.passed or not set(control.passed) <= set(outcome.passed):
+            return Verdict(False, "SKIPPED")
+        return Verdict(True, "green")
+    red = tuple(name for name in outcome.red if name in control.passed)
+    if outcome.death and not control.death:
+        return Verdict(True, "board died", red)
+    return Verdict(bool(red), "caught" if red else "MISSED", red)
+
+
+def _line(row: Row, outcome: Outcome, verdict: Verdict) -> str:
+    red = [f"{name} (timeout)" if name in outcome.late else name for name in verdict.red]
+    death = outcome.death.replace("|", "\\|")
+    found = "; ".join(filter(None, [", ".join(red), death]))
+    return f"| `{row.name}` | {row.kind} | {verdict.word} | {found} |"
+
+
+def report(outcomes: Mapping[Row, Outcome]) -> tuple[str, bool]:
+    """The text, and whether every row came out as it must. Each row's control is among them."""
+    verdicts = {row: judge(row, outcomes[row], outcomes[row.control]) for row in outcomes}
+    faults = [verdict for row, verdict in verdicts.items() if row.must_fail]
+    live = {name for row in outcomes for name in outcomes[row.control].passed}
+    never_red = sorted(live - {name for verdict in faults for name in verdict.red})
+    lines = [
+        "| fault | kind | result | red cases |",
+        "| --- | --- | --- | --- |",
+        *(_line(row, outcomes[row], verdict) for row, verdict in verdicts.items()),
+        "",
+        f"Caught {sum(verdict.good for verdict in faults)} of {len(faults)}.",
+        textwrap.fill(f"Cases that nothing turned red: {', '.join(never_red) or 'none'}.", WIDTH),
+    ]
+    return "\n".join(lines), all(verdict.good for verdict in verdicts.values())

@@ -1,0 +1,65 @@
+# SPDX-License-Identifier: MIT
+"""Boots the board for one row, and reads which cases turned red."""
+
+import re
+import subprocess
+import sys
+from dataclasses import dataclass
+from pathlib import Path
+
+from board.faults import edit
+from board.faults.rows import Row
+from board.host import BoardError
+
+ROOT = Path(__file__).resolve().parents[2]
+
+# A stuck kernel may go on printing, so the board's own watch for silence is not enough.
+LIMIT_SECONDS = 900
+# Cases that a fault makes slow must not leave the later ones without time.
+RUN_TIMEOUT = "--run-timeout 1200s"
+
+_RESULT = re.compile(r"^(not )?ok \d+ (\w+)( # .*)?\n((?:#.*\n)*)", re.MULTILINE)
+
+
+@dataclass(frozen=True)
+class Outcome:
+    passed: tuple[str, ...] = ()
+    red: tuple[str, ...] = ()
+    late: tuple[str, ...] = ()  # those of the red that ran out of time
+    death: str = ""  # why the board did not reach the end of its run
+
+
+def read_tap(tap: str) -> Outcome:
+    results = [found for found in _RESULT.finditer(tap) if not found[3]]
+    bail_out = re.search(r"^Bail out! (.*)", tap, re.MULTILINE)
+    return Outcome(
+        passed=tuple(found[2] for found in results if not found[1]),
+        red=tuple(found[2] for found in results if found[1]),
+        late=tuple(found[2] for found in results if "# cause: timeout" in found[4]),
+        death=bail_out[1] if bail_out else "",
+    )
+
+
+def run(row: Row, agent: Path, logs: Path) -> Outcome:
+    """Leave the TAP in `logs` as NAME.tap, and the kernel's messages as NAME.log."""
+    command = [
+        *("setpriv", "--pdeathsig", "KILL", sys.executable, "-m", "board.virtual"),
+        *(f"--agent={agent.absolute()}", f"--board={row.board}", f"--cpus={row.cpus}"),
+        *(f"--kernel={edit.SERIES}", f"--args=--only {row.only} {RUN_TIMEOUT}"),
+        f"--fault={row.fault.name}" if row.fault else f"--drivers={edit.modules(row.bug)}",
+    ]
+    logs.mkdir(parents=True, exist_ok=True)
+    tap, log = logs / f"{row.name}.tap", logs / f"{row.name}.log"
+    with tap.open("w") as out, log.open("w") as errors:
+        try:
+            subprocess.run(
+                command, cwd=ROOT, stdout=out, stderr=errors, timeout=LIMIT_SECONDS, check=False
+            )
+        except subprocess.TimeoutExpired:
+            print(f"Bail out! still running after {LIMIT_SECONDS} seconds", file=out)
+    text = tap.read_text(errors="replace")
+    # A guest that never came to its cases says nothing about them, and has caught nothing.
+    if not re.search(r"^1\.\.\d+$", text, re.MULTILINE):
+        reason = "\n".join(log.read_text(errors="replace").splitlines()[-3:])
+        raise BoardError(f"{row.name} did not reach its first case; {log} ends:\n{reason}")
+    return read_tap(text)
