@@ -101,11 +101,12 @@ def main() -> int:
     parser = argparse.ArgumentParser(prog="scripts/build-drivers", description=__doc__)
     add = parser.add_argument
     add("tree", type=Path, metavar="KERNEL_TREE", help="the top of the tree, which is only read")
-    goal = parser.add_mutually_exclusive_group(required=True).add_argument
-    goal("out", type=Path, metavar="OUT_DIR", nargs="?", help="where the modules go")
-    goal("--unpack", action="store_true", help="make KERNEL_TREE from Debian's source instead")
+    add("out", type=Path, metavar="OUT_DIR", nargs="?", help="where the modules go")
+    add("--unpack", action="store_true", help="make KERNEL_TREE from Debian's source instead")
     add("--kernel", choices=KERNELS, default="6.12", help="Debian's kernel (default: %(default)s)")
-    options = parser.parse_args()
+    options = parser.parse_intermixed_args()
+    if options.unpack == bool(options.out):
+        parser.error("give either OUT_DIR or --unpack")
     try:
         if options.unpack:
             _unpack(options.tree, options.kernel)
