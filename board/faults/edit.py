@@ -35,6 +35,10 @@ class Bug:
         return source[:at] + self.new + source[at + len(self.old) :]
 
 
+def _contents(folder: Path) -> dict[str, bytes]:
+    return {path.name: path.read_bytes() for path in folder.iterdir()}
+
+
 def modules(bug: Bug | None) -> Path:
     """A folder of the drivers with this bug, or with none."""
     linux = kernel.fetch(SERIES)
@@ -45,4 +49,7 @@ def modules(bug: Bug | None) -> Path:
         sources[bug.file] = edited.encode()
     inputs: list[str | Path] = [linux.version, edited, Path(drivers.__file__)]
     inputs += drivers.CORESIGHT_MODULES
-    return cached("bug", inputs, lambda out: drivers.build(linux, sources, out))
+    folder = cached("bug", inputs, lambda out: drivers.build(linux, sources, out))
+    if bug and _contents(folder) == _contents(modules(None)):
+        raise BoardError(f"the bug {bug.name} changes none of the modules that the board loads")
+    return folder
