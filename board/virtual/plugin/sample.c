@@ -3,6 +3,7 @@
 #include "sample.h"
 
 #include "clock.h"
+#include "fault.h"
 
 /* Bits 5:4 of a header give the size of its payload. End alone has none. */
 enum header {
@@ -44,6 +45,8 @@ enum header {
 #define ADDRESS_LEVEL_SHIFT 61
 #define ADDRESS_NON_SECURE (1ULL << 63)
 
+#define WRONG_ADDRESS_BYTES 8
+
 #define ISSUE_CYCLES 2
 #define EXECUTE_CYCLES 1
 #define TLB_HIT_CYCLES 1
@@ -72,6 +75,8 @@ struct sample sample_describe(const struct run *run, unsigned int index,
 		.total_latency = ISSUE_CYCLES + EXECUTE_CYCLES,
 	};
 
+	if (fault_is(FAULT_SPE_WRONG_CONTEXT))
+		sample.context.id++;
 	if (index == run->count - 1 && flow_is_branch(run->flow)) {
 		sample.branch = run;
 		if (!run->taken)
@@ -80,7 +85,9 @@ struct sample sample_describe(const struct run *run, unsigned int index,
 	if (access) {
 		struct cache_outcome outcome = access->outcome;
 
-		sample.events |= EVENT_L1_ACCESS | EVENT_TLB_ACCESS | levels[outcome.level].events;
+		sample.events |= EVENT_TLB_ACCESS;
+		if (!fault_is(FAULT_SPE_NO_LEVEL))
+			sample.events |= EVENT_L1_ACCESS | levels[outcome.level].events;
 		if (outcome.table_walk)
 			sample.events |= EVENT_TLB_WALK;
 		sample.translation_latency = outcome.table_walk ? TLB_WALK_CYCLES : TLB_HIT_CYCLES;
@@ -88,6 +95,18 @@ struct sample sample_describe(const struct run *run, unsigned int index,
 					     levels[outcome.level].cycles);
 	}
 	return sample;
+}
+
+void sample_abandon(struct sample *sample)
+{
+	sample->events &= EVENT_TLB_ACCESS | EVENT_NOT_TAKEN;
+	sample->translation_latency = TLB_HIT_CYCLES;
+	sample->total_latency = ISSUE_CYCLES + EXECUTE_CYCLES;
+}
+
+bool sample_has_data_sources(void)
+{
+	return !fault_is(FAULT_SPE_NO_LEVEL) && !fault_is(FAULT_SPE_NO_SOURCE);
 }
 
 static void put(struct spe_record *record, enum header header, u64 payload)
@@ -134,12 +153,16 @@ static void put_operation(struct spe_record *record, const struct sample *sample
 static void put_access(struct spe_record *record, const struct sample *sample, u64 pmscr)
 {
 	const struct data_access *access = sample->access;
+	u64 error = fault_is(FAULT_SPE_WRONG_ADDRESS) ? WRONG_ADDRESS_BYTES : 0;
 
-	put(record, ADDRESS_DATA, access->address);
+	put(record, ADDRESS_DATA, access->address + error);
 	put(record, TRANSLATION_LATENCY, sample->translation_latency);
+	if (!(sample->events & EVENT_RETIRED))
+		return;
 	if (pmscr & PMSCR_PHYSICAL_ADDRESSES)
-		put(record, ADDRESS_PHYSICAL, access->physical_address | ADDRESS_NON_SECURE);
-	if (sample->transfer.load)
+		put(record, ADDRESS_PHYSICAL,
+		    (access->physical_address + error) | ADDRESS_NON_SECURE);
+	if (sample->transfer.load && sample_has_data_sources())
 		put(record, DATA_SOURCE, levels[access->outcome.level].data_source);
 }
 

@@ -7,6 +7,8 @@
 #include "mailbox.h"
 #include "run.h"
 
+#define PMSCR_USER BIT(0)
+#define PMSCR_KERNEL BIT(1)
 #define PMSCR_CONTEXT BIT(3)
 #define PMSCR_PHYSICAL_ADDRESSES BIT(4)
 #define PMSCR_TIMESTAMPS BIT(5)
@@ -31,6 +33,11 @@ struct sample {
 
 struct sample sample_describe(const struct run *run, unsigned int index,
 			      const struct data_access *access);
+
+/* Makes it an operation that never retired, and whose access got no further than the TLB. */
+void sample_abandon(struct sample *sample);
+
+bool sample_has_data_sources(void);
 
 /* PMSCR chooses the optional packets. */
 void sample_encode(const struct sample *sample, u64 pmscr, struct spe_record *record);

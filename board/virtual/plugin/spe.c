@@ -9,13 +9,19 @@
 #include "qemu.h"
 #include "sample.h"
 
-/* All three filters, data sources, interval from 256, records to 64 bytes, 12-bit counters. */
-#define PMSIDR_VALUE 0x2601fU
+/* The register of events that a sample must not have, which SPEv1.2 added. */
+#define PMSNEVFR (PMSCR + 1)
+
+/* All four filters, interval from 256, records to 64 bytes, 12-bit counters. */
+#define PMSIDR_VALUE 0x2604fU
+#define PMSIDR_DATA_SOURCES BIT(4)
+#define PMSLATFR_BITS 12
 #define PMSIRR_JITTER BIT(0)
 #define PMSIRR_INTERVAL 0xffffff00U
 #define PMSFCR_BY_EVENT BIT(0)
 #define PMSFCR_BY_TYPE BIT(1)
 #define PMSFCR_BY_LATENCY BIT(2)
+#define PMSFCR_BY_ABSENT_EVENT BIT(3)
 #define PMSFCR_BRANCHES BIT(16)
 #define PMSFCR_LOADS BIT(17)
 #define PMSFCR_STORES BIT(18)
@@ -23,11 +29,16 @@
 #define MAX_RUN 512 /* QEMU's longest block */
 #define STALL_MICROSECONDS 250
 
+/* How rare each harmless fault is: one sample in this many. */
+#define COLLISION_ODDS 16
+#define SPECULATION_ODDS 8
+#define WILD_ADDRESS_ODDS 2 /* of those that are speculative */
+
 struct spe {
 	struct spe_unit *unit;
 	struct caches *caches;
 	bool dead;
-	unsigned short jitter_state[3];
+	unsigned short random_state[3];
 	struct data_access accesses[MAX_RUN];
 	unsigned int access_count;
 };
@@ -39,14 +50,16 @@ struct spe *spe_create(struct spe_unit *unit, unsigned int cpu)
 	spe->unit = unit;
 	spe->dead = fault_on_cpu(FAULT_SPE_DEAD_CPU, cpu);
 	spe->caches = caches_create();
-	unit->reg[PMSIDR] = PMSIDR_VALUE;
+	unit->reg[PMSIDR] = PMSIDR_VALUE | (sample_has_data_sources() ? PMSIDR_DATA_SOURCES : 0);
 	unit->reg[PMBIDR] = 0; /* records need no alignment */
 	return spe;
 }
 
 static bool profiling(const struct spe_unit *unit, unsigned int level)
 {
-	return unit->reg[PMSCR] & BIT(level) && spe_buffer_accepts(unit);
+	u32 enable = level ? PMSCR_KERNEL : PMSCR_USER;
+
+	return unit->reg[PMSCR] & enable && spe_buffer_accepts(unit);
 }
 
 void spe_access(struct spe *spe, unsigned int index, u32 access, u64 address)
@@ -90,31 +103,61 @@ static bool passes_filters(const struct spe_unit *unit, const struct sample *sam
 		return false;
 	if (filter & PMSFCR_BY_EVENT && unit->reg[PMSEVFR] & ~(u64)sample->events)
 		return false;
-	return !(filter & PMSFCR_BY_LATENCY) || sample->total_latency >= unit->reg[PMSLATFR];
+	if (filter & PMSFCR_BY_ABSENT_EVENT && unit->reg[PMSNEVFR] & sample->events)
+		return false;
+	return !(filter & PMSFCR_BY_LATENCY) ||
+	       sample->total_latency >= field(unit->reg[PMSLATFR], 0, PMSLATFR_BITS);
 }
 
-static void take_sample(struct spe *spe, const struct run *run, unsigned int index)
+static void queue_record(struct spe_unit *unit, const struct sample *sample)
 {
-	struct spe_unit *unit = spe->unit;
-	struct sample sample = sample_describe(run, index, find_access(spe, index));
 	struct spe_record *record = &unit->queue[unit->made.records % SPE_SLOTS];
 
-	if (!passes_filters(unit, &sample))
+	if (!passes_filters(unit, sample))
 		return;
 	if (unit->made.records - unit->delivered.records == SPE_SLOTS) {
 		unit->dropped++;
 		return;
 	}
-	sample_encode(&sample, unit->reg[PMSCR], record);
+	sample_encode(sample, unit->reg[PMSCR], record);
 	unit->made.records++;
 	unit->made.bytes += record->size;
+}
+
+static bool one_in(struct spe *spe, long odds)
+{
+	return nrand48(spe->random_state) % odds == 0;
+}
+
+/* The same operation, as it ran on a path that the CPU then abandoned. */
+static void speculate(struct spe *spe, struct sample sample)
+{
+	struct data_access wild = { .address = (u64)nrand48(spe->random_state) << 16 };
+
+	if (sample.access && one_in(spe, WILD_ADDRESS_ODDS))
+		sample.access = &wild;
+	sample_abandon(&sample);
+	queue_record(spe->unit, &sample);
+}
+
+static void take_sample(struct spe *spe, const struct run *run, unsigned int index)
+{
+	struct sample sample = sample_describe(run, index, find_access(spe, index));
+
+	if (fault_is(FAULT_SPE_COLLISIONS) && one_in(spe, COLLISION_ODDS)) {
+		spe->unit->dropped++;
+		return;
+	}
+	if (fault_is(FAULT_SPE_SPECULATION) && one_in(spe, SPECULATION_ODDS))
+		speculate(spe, sample);
+	queue_record(spe->unit, &sample);
 }
 
 /* The counter runs down from the interval to zero, and so selects one operation in one more. */
 static u64 next_interval(struct spe *spe)
 {
 	u64 reload = spe->unit->reg[PMSIRR];
-	u64 jitter = reload & PMSIRR_JITTER ? (u8)nrand48(spe->jitter_state) : 0;
+	u64 jitter = reload & PMSIRR_JITTER ? (u8)nrand48(spe->random_state) : 0;
 
 	return (reload & PMSIRR_INTERVAL) + jitter + 1;
 }
