@@ -6,6 +6,7 @@ import re
 import subprocess
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 
 import pytest
@@ -13,7 +14,7 @@ import pytest
 from board import perf
 from board.cpio import Cpio
 from board.host import BoardError
-from board.virtual import agent, console, referee
+from board.virtual import agent, console, faults, referee
 from board.virtual.machine import Machine
 
 ROOT = Path(__file__).resolve().parent.parent
@@ -59,9 +60,7 @@ spin:   subs x1, x1, #1
         b.ne spin
 again:  subs x20, x20, #1
         b.ne turn
-exit:   mov x0, #0
-        mov x8, #93
-        svc #0
+exit:   b tail
         .type leaf, %function
 leaf:   nop
         ret
@@ -71,6 +70,11 @@ after_leaf: ret
 middle: ret
         .skip 0x20000
 far:    ret
+tail:   mov x0, #1000           // perf can drop a trace's last frame, so fill that with this
+1:      subs x0, x0, #1
+        b.ne 1b
+        mov x8, #93
+        svc #0
         .bss
         .balign 4096
 fresh:  .skip {TURNS // 64 * 4096}
@@ -122,16 +126,71 @@ MEMORY = "\n".join(
     ]
 )
 
-SCRIPT = """
+# Eight returns, each too far from the last for a short address, make trace quickly.
+FLOOD_TURNS = 66_000
+FLOOD_CALLS = 8
+FLOOD_STRIDE = 0x40000
+FLOOD = f"""
+_start: ldr x20, ={FLOOD_TURNS}
+        ldr x19, =targets
+turn:   .rept {FLOOD_CALLS}
+        blr x19
+        add x19, x19, #{FLOOD_STRIDE}
+        .endr
+        sub x19, x19, #{FLOOD_CALLS * FLOOD_STRIDE}
+        subs x20, x20, #1
+        b.ne turn
+        mov x0, #0; mov x8, #93; svc #0
+        .ltorg
+targets: .rept {FLOOD_CALLS}
+        .skip {FLOOD_STRIDE - 4}
+        ret
+        .endr
+""".replace("=targets", f"=targets + {FLOOD_STRIDE - 4}")
+
+# Stores to one word, then prints its page's entry in /proc/self/pagemap.
+PHYSICAL = """
+_start: adrp x19, page
+        mov x2, #50000
+store:  str x2, [x19, #72]
+        subs x2, x2, #1
+        b.ne store
+        mov x0, #-100; adr x1, pagemap; mov x2, #0; mov x8, #56; svc #0     // openat
+        mov x1, x19; mov x2, #8; lsr x3, x19, #9; mov x8, #67; svc #0       // pread
+        mov x0, #1; mov x8, #64; svc #0                                     // write
+        mov x0, #0; mov x8, #93; svc #0
+pagemap: .asciz "/proc/self/pagemap"
+        .bss
+        .balign 4096
+page:   .skip 4096
+"""
+
+PRELUDE = """
 record="perf record -q --no-bpf-event -N -B"
+spe() { taskset 2 $record -o /out/$1 -e $2 -c 256 -m ,${4:-1024} -- ./${3:-memory}; }
+"""
+
+SCRIPT = """
 both='taskset $1 ./branches & a=$!; taskset $2 ./branches & echo $a $! >/out/$0.tids; wait'
 one='echo $$ >/out/$0.tids; exec $1'
 $record -o /out/etr -e cs_etm/@tmc_etr0/u -a -- sh -c "$both" etr 1 2
 taskset 2 $record -o /out/etf -e cs_etm/@tmc_etf0/u --per-thread -- sh -c "$one" etf ./branches
 $record -o /out/filtered -e cs_etm//u --filter 'filter leaf @ /in/branches' --per-thread \\
     -- sh -c "$one" filtered ./branches
-taskset 2 $record -o /out/spe -e arm_spe/jitter=0/u -c 256 -m ,64 -- ./memory
+taskset 1 $record -o /out/linked -e cs_etm/@tmc_etr0,timestamp=0/u -C 1 -m ,8M -- taskset 2 ./flood
+echo 0x40000 >/sys/bus/coresight/devices/tmc_etr0/buffer_size
+taskset 2 $record -o /out/flat -e cs_etm/@tmc_etr0/u --per-thread -m ,128K \\
+    -- sh -c "$one" flat ./branches
+spe spe arm_spe/jitter=0/u memory 64
 grep arm_spe /proc/interrupts >/out/interrupts
+spe stores_and_branches arm_spe/jitter=0,store_filter=1,branch_filter=1/u
+spe slow_loads arm_spe/jitter=0,load_filter=1,min_latency=200/u
+spe l1_misses arm_spe/jitter=0,event_filter=8/u
+spe l1_hits arm_spe/jitter=0,load_filter=1,inv_event_filter=8/u
+spe physical arm_spe/pa_enable=1/u physical >/out/pagemap
+spe kernel arm_spe//k physical >/dev/null
+cd /sys/bus/coresight/devices
+for link in */connections/out:*; do echo ${link%%/*} $(basename $(readlink $link)); done >/out/links
 """
 
 
@@ -152,6 +211,8 @@ class Recordings:
     folder: Path
     branches: dict[str, int]
     memory: dict[str, int]
+    flood: dict[str, int]
+    physical: dict[str, int]
 
     def perf(self, name: str, *command: str) -> str:
         files = ["-i", self.folder / name, "--symfs", self.folder]
@@ -171,13 +232,34 @@ class Recordings:
                 found.setdefault(int(tid), []).append(int(ip, 16))
         return found
 
+    def samples(self, name: str) -> list[tuple[int, list[str]]]:
+        """Each SPE record's PC and its packets, in perf's words."""
+        found: list[tuple[int, list[str]]] = []
+        dump = self.perf(name, "report", "-D")
+        for text in re.findall(r"^\.  [0-9a-f]{8}:  (?:[0-9a-f]{2} )+ +([A-Z].*?) *$", dump, re.M):
+            if text.startswith("PC "):
+                found.append((int(text.split()[1], 16), []))
+            if found:
+                found[-1][1].append(text)
+        return found
 
-def record(script: str, folder: Path, cpus: int = 2) -> Recordings:
+    def aux_records(self, name: str) -> list[tuple[int, int]]:
+        """The size and flags of each."""
+        dump = self.perf(name, "script", "--no-itrace", "-D")
+        found = re.findall(r"PERF_RECORD_AUX offset: \w+ size: (\w+) flags: (\w+)", dump)
+        return [(int(size, 16), int(flags, 16)) for size, flags in found]
+
+
+def record(script: str, folder: Path, cpus: int = 2, **machine: object) -> Recordings:
     programs = folder / "in"
     programs.mkdir()
-    labels = assemble(BRANCHES, programs / "branches"), assemble(MEMORY, programs / "memory")
+    sources = {"branches": BRANCHES, "memory": MEMORY, "flood": FLOOD, "physical": PHYSICAL}
+    labels = [assemble(source, programs / name) for name, source in sources.items()]
     files = {path.name: path for path in programs.iterdir()}
-    for name, content in referee.run(script, files, cpus=cpus, agent=None).files.items():
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(referee, "Machine", partial(Machine, **machine))
+        result = referee.run(PRELUDE + script, files, cpus=cpus, agent=None)
+    for name, content in result.files.items():
         (folder / name).write_bytes(content)
     return Recordings(folder, *labels)
 
@@ -208,7 +290,7 @@ def true_path(labels: dict[str, int], tid: int) -> list[int]:
             yield "wait", 1
             yield from [("spin", 2)] * SPINS
             yield "again", 2
-        yield "exit", 3
+        yield "exit", 1
 
     return [labels[name] + 4 * i for name, count in steps() for i in range(count)]
 
@@ -221,16 +303,41 @@ def assert_paths(found: dict[int, list[int]], wanted: dict[int, list[int]]) -> N
         assert (first_difference, len(found[tid])) == (None, len(path))
 
 
-@pytest.mark.parametrize("sink", ["etr", "etf"])
+@pytest.mark.parametrize("sink", ["etr", "flat", "etf"])
 def test_trace_is_exactly_what_each_thread_ran(recorded: Recordings, sink: str) -> None:
     wanted = {tid: true_path(recorded.branches, tid) for tid in recorded.tids(sink)}
     assert_paths(recorded.paths(sink), wanted)
 
 
+def test_trace_runs_on_through_a_link_in_the_etrs_table(recorded: Recordings) -> None:
+    first_table = 1023 * 4 * KIB
+    assert max(recorded.aux_records("linked"))[0] > first_table + 64 * KIB
+
+    # The whole path is too long to list. Any loss would shift every later sample of it.
+    period = 1009
+    labels = recorded.flood
+    turn = []
+    for call in range(FLOOD_CALLS):
+        at = labels["turn"] + 8 * call
+        turn += [at, labels["targets"] + FLOOD_STRIDE * (call + 1) - 4, at + 4]
+    turn += range(turn[-1] + 4, turn[-1] + 16, 4)
+    output = recorded.perf("linked", "script", f"--itrace=Zi{period}i", "-F", "ip")
+    found = [pc for text in output.split() if (pc := int(text, 16)) in turn]
+    start = turn.index(found[0])
+    assert abs(len(found) - FLOOD_TURNS * len(turn) / period) <= 1
+    assert_paths({0: found}, {0: [turn[(start + period * n) % len(turn)] for n in range(len(found))]})
+
+
+def test_the_kernel_finds_junos_shape(recorded: Recordings) -> None:
+    assert set((recorded.folder / "links").read_text().splitlines()) == {
+        *("etm0 funnel1", "etm1 funnel2", "funnel1 funnel0", "funnel2 funnel0"),
+        *("tmc_etf1 funnel0", "funnel0 tmc_etf0", "tmc_etf0 replicator0", "replicator0 tmc_etr0"),
+    }
+
+
 @pytest.mark.soak
 def test_trace_stays_exact_in_a_storm_of_interrupts_and_migrations(tmp_path: Path) -> None:
     script = """
-    record="perf record -q --no-bpf-event -N -B"
     many='for i in $(seq 40); do ./branches & echo $! >>/out/storm.tids; done; wait'
     echo 0 >/proc/sys/kernel/perf_cpu_time_max_percent
     $record -o /dev/null -e cpu-clock/period=300000/ -a -- \\
@@ -262,15 +369,7 @@ def test_trace_uses_the_packets_that_silicon_does(recorded: Recordings) -> None:
 
 @pytest.fixture(scope="module")
 def samples(recorded: Recordings) -> list[tuple[int, list[str]]]:
-    """Each SPE record's PC and other packets, in perf's words."""
-    found: list[tuple[int, list[str]]] = []
-    dump = recorded.perf("spe", "report", "-D")
-    for packet in re.findall(r"^\.  [0-9a-f]{8}:  (?:[0-9a-f]{2} )+ +([A-Z].*?) *$", dump, re.M):
-        if packet.startswith("PC "):
-            found.append((int(packet.split()[1], 16), []))
-        elif found:
-            found[-1][1].append(packet)
-    return found
+    return recorded.samples("spe")
 
 
 def packet(packets: list[str], pattern: str) -> str | None:
@@ -326,6 +425,107 @@ def test_spe_misses_where_an_array_outgrows_a_cache(recorded, samples) -> None:
             assert offset in range(0, SWEEPS[name], LINE)
         latencies.append(min(int(packet(packets, r"LAT (\d+) TOT")) for packets in records))
     assert latencies == sorted(set(latencies))
+
+
+def test_spe_filters_by_type_and_latency(recorded, samples) -> None:
+    wanted = [pc for pc, packets in samples if packet(packets, r"(ST|B) .*")]
+    assert_paths({0: [pc for pc, _ in recorded.samples("stores_and_branches")]}, {0: wanted})
+
+    slow = recorded.samples("slow_loads")
+    assert all(int(packet(packets, r"LAT (\d+) TOT")) >= 200 for _, packets in slow)
+    assert sweeps_in(recorded, slow) == {"dram": sweeps_in(recorded, samples)["dram"]}
+
+
+def sweeps_in(recorded: Recordings, samples: list[tuple[int, list[str]]]) -> dict[str, int]:
+    pcs = [pc for pc, _ in samples]
+    return {name: count for name in SWEEPS if (count := pcs.count(recorded.memory[name]))}
+
+
+def test_spe_filters_by_an_event_and_by_its_absence(recorded, samples) -> None:
+    misses = sweeps_in(recorded, samples)
+    hits = {"l1": misses.pop("l1")}
+    assert sweeps_in(recorded, recorded.samples("l1_misses")) == misses
+    assert sweeps_in(recorded, recorded.samples("l1_hits")) == hits
+
+
+def test_spe_physical_addresses_agree_with_pagemap(recorded: Recordings) -> None:
+    entry = int.from_bytes((recorded.folder / "pagemap").read_bytes(), "little")
+    stores = [p for pc, p in recorded.samples("physical") if pc == recorded.physical["store"]]
+    assert {packet(p, r"PA (\w+) .*") for p in stores} == {hex(entry % 2**55 * 4 * KIB + 72)}
+
+
+def test_spe_samples_only_the_levels_asked_for(recorded, samples) -> None:
+    for found, level in ((samples, "el0"), (recorded.samples("kernel"), "el1")):
+        assert {packet(packets, r"PC \w+ (el\d) .*") for _, packets in found} == {level}
+
+
+def test_each_of_two_pmus_samples_its_cluster_and_flags_collisions(tmp_path, samples) -> None:
+    script = """
+    cat /sys/bus/event_source/devices/arm_spe_?/cpumask >/out/masks
+    for n in 0 1; do
+        taskset $((n + 1)) $record -o /out/spe$n -e arm_spe_$n/jitter=0/u -c 256 -m ,64 -- ./memory
+    done
+    """
+    split = record(script, tmp_path, split_spe=True, fault="spe_collisions")
+    assert (tmp_path / "masks").read_text().split() == ["0", "1"]
+    collision = 8
+    for name in ("spe0", "spe1"):
+        assert len(split.samples(name)) / len(samples) == pytest.approx(15 / 16, abs=0.02)
+        assert collision in {flags for _, flags in split.aux_records(name)}
+
+
+def symptoms(run: Recordings) -> set[str]:
+    """All that perf finds amiss in the recordings of SYMPTOMS_SCRIPT."""
+    records = [packets for pc, packets in run.samples("spe") if pc == run.memory["l2"]]
+    retired = [packets for packets in records if "RETIRED" in (packet(packets, "EV (.*)") or "")]
+    tid = hex(*run.tids("spe"))
+
+    def strays(packets: list[str]) -> bool:
+        offset = int(packet(packets, r"VA (\w+)"), 16) - run.memory["l2_data"]
+        return offset not in range(0, SWEEPS["l2"], LINE)
+
+    found = {
+        "no etr": not any(size for size, _ in run.aux_records("etr")),
+        "no etf": not any(size for size, _ in run.aux_records("etf")),
+        "no samples": not records,
+        "unretired": len(retired) < len(records),
+        "wild": any(strays(packets) for packets in records if packets not in retired),
+        "address": any(map(strays, retired)),
+        "context": any(packet(packets, r"CONTEXT (\w+) .*") != tid for packets in records),
+        "no source": any("DATA-SOURCE 8" not in packets for packets in retired),
+        "no events": any("L1D" not in packet(packets, "EV (.*)") for packets in retired),
+    }
+    return {name for name, present in found.items() if present}
+
+
+SYMPTOMS_SCRIPT = """
+for sink in etr etf; do $record -o /out/$sink -e cs_etm/@tmc_${sink}0/u --per-thread ./branches; done
+taskset 2 $record -o /out/spe -e arm_spe/jitter=0/u -c 256 -- \\
+    sh -c 'echo $$ >/out/spe.tids; exec ./memory'
+"""
+SYMPTOMS = {
+    "": set(),
+    "dead_sink": {"no etr"},
+    "dead_etf": {"no etf"},
+    "claimed_funnel": {"no etr", "no etf"},
+    "spe_wrong_address": {"address"},
+    "spe_no_level": {"no source", "no events"},
+    "spe_wrong_context": {"context"},
+    "spe_dead_cpu": {"no samples"},
+    "spe_no_source": {"no source"},
+    "spe_speculation": {"unretired", "wild"},
+}
+
+
+@pytest.mark.soak
+@pytest.mark.parametrize("fault", SYMPTOMS)
+def test_a_fault_does_what_it_says_and_no_more(tmp_path: Path, fault: str) -> None:
+    assert symptoms(record(SYMPTOMS_SCRIPT, tmp_path, fault=fault)) == SYMPTOMS[fault]
+
+
+def test_the_plugin_knows_every_fault_in_the_table() -> None:
+    source = (ROOT / "board/virtual/plugin/fault.c").read_text()
+    assert set(re.findall(r'\] = "(\w+)"', source)) == set(faults.FAULTS)
 
 
 # A process 1 that prints its arguments, and has the kernel interrupt its "not ok".
@@ -422,6 +622,10 @@ def test_a_self_check_names_itself() -> None:
         ("--mem=8", "MiB, not 8"),
         ("--board=juno", "choose from virtual"),
         ("--kernel=2.6", "choose from 6.12"),
+        ("--fault=gremlins", "dead_sink          the ETR captures nothing"),
+        ("--without=tmc_etr1", "no device called 'tmc_etr1'; it has tmc_etf0"),
+        ("--drivers=absent", "cannot read the drivers: absent: No such file"),
+        ("--drivers=docs", "no .ko file in docs"),
         ("--agent=/bin/absent", "cannot read /bin/absent"),
         ("--agent=LICENSE", "not an aarch64 program"),
         ("--profile=absent.yaml", "cannot read the profile"),
@@ -437,6 +641,35 @@ def test_launcher_refuses_a_bad_option(init: Path, option: str, message: str) ->
     done = launch(f"--agent={init}", option)
     assert (done.returncode, done.stdout) == (2, "")
     assert message in done.stderr
+
+
+@pytest.mark.parametrize(
+    ("names", "message"),
+    [(["ext4"], "would replace nothing"), (["coresight-tmc", "coresight_tmc"], "twice")],
+)
+def test_launcher_refuses_drivers_that_it_would_not_use(init: Path, names, message: str) -> None:
+    for name in names:
+        (init.parent / f"{name}.ko").touch()
+    done = launch(f"--agent={init}", f"--drivers={init.parent}")
+    assert (done.returncode, done.stdout) == (2, "")
+    assert message in done.stderr
+
+
+def test_a_replacement_that_does_not_load_ends_the_run(tmp_path: Path) -> None:
+    (tmp_path / "coresight-tmc.ko").write_text("no module")
+    done = launch(f"--agent={referee.BUILT_AGENT}", f"--drivers={tmp_path}", "--cpus=1")
+    assert done.returncode == 1
+    assert re.fullmatch(r"Bail out! .* cannot load \S+coresight_tmc.ko: .*\n", done.stdout)
+
+
+@pytest.mark.soak
+@pytest.mark.parametrize(
+    ("machine", "sinks"),
+    [({"board": "virtual-bare"}, []), ({"without": ("tmc_etr0",)}, ["tmc_etf0", "tmc_etf1"])],
+)
+def test_hardware_can_be_left_out(tmp_path: Path, machine, sinks: list[str]) -> None:
+    record("ls /sys/bus/coresight/devices >/out/devices", tmp_path, **machine)
+    assert re.findall(r"tmc_\w+", (tmp_path / "devices").read_text()) == sinks
 
 
 def test_a_kernel_message_at_any_point_leaves_the_output_whole() -> None:
