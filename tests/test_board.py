@@ -325,7 +325,9 @@ def test_trace_runs_on_through_a_link_in_the_etrs_table(recorded: Recordings) ->
     found = [pc for text in output.split() if (pc := int(text, 16)) in turn]
     start = turn.index(found[0])
     assert abs(len(found) - FLOOD_TURNS * len(turn) / period) <= 1
-    assert_paths({0: found}, {0: [turn[(start + period * n) % len(turn)] for n in range(len(found))]})
+    assert_paths(
+        {0: found}, {0: [turn[(start + period * n) % len(turn)] for n in range(len(found))]}
+    )
 
 
 def test_the_kernel_finds_junos_shape(recorded: Recordings) -> None:
@@ -499,7 +501,9 @@ def symptoms(run: Recordings) -> set[str]:
 
 
 SYMPTOMS_SCRIPT = """
-for sink in etr etf; do $record -o /out/$sink -e cs_etm/@tmc_${sink}0/u --per-thread ./branches; done
+for sink in etr etf; do
+    $record -o /out/$sink -e cs_etm/@tmc_${sink}0/u --per-thread ./branches
+done
 taskset 2 $record -o /out/spe -e arm_spe/jitter=0/u -c 256 -- \\
     sh -c 'echo $$ >/out/spe.tids; exec ./memory'
 """
