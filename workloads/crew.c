@@ -175,3 +175,8 @@ u64 crew_mark(const struct crew *crew, enum mark mark)
 {
 	return crew->office->marks[mark];
 }
+
+u64 crew_arena(const struct crew *crew)
+{
+	return crew->office->arena;
+}

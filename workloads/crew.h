@@ -53,6 +53,7 @@ void crew_halt(struct crew *crew);
 int crew_finish(struct crew *crew, struct statement *said, struct error *err);
 
 u64 crew_mark(const struct crew *crew, enum mark mark);
+u64 crew_arena(const struct crew *crew);
 
 /* The main function of the crew's process. It returns only on error. */
 int crew_serve(void);

@@ -9,12 +9,15 @@
 /* clang-format off */
 #define FOR_EACH_MARK(X) \
 	X(traced_start) X(traced_end) \
-	X(marker) \
+	X(marker) X(marker_end) \
 	X(pure_loop) \
 	X(copy) X(copy_end) \
 	X(touch) X(touch_load_cell) X(touch_load_field) X(touch_store_cell) X(touch_store_field) \
 	X(touch_end) \
-	X(unwind_bare) X(unwind_framed) X(unwind_entry_return) \
+	X(calls) X(calls_end) X(calls_middle) X(calls_inner) X(calls_resume) \
+	X(walk) X(walk_pads) X(unrolled) \
+	X(unwind_bare) X(unwind_framed) X(unwind_deep) X(unwind_deep_return) \
+	X(unwind_entry_return) \
 	X(unwind_main) X(unwind_main_return) \
 	X(unwind_parent) X(unwind_parent_return) X(unwind_end) \
 	X(bare_leaf) X(bare_leaf_end) \
@@ -22,6 +25,17 @@
 /* clang-format on */
 
 #define MARKER_BITS 16
+
+/* The walk's landing pads are far enough apart that each address costs several bytes. */
+#define PAD_COUNT_BITS 4
+#define PAD_SHIFT 9
+#define WALK_DIVISIONS 4
+
+/* Longer than a page. */
+#define UNROLLED_ADDS 1200
+
+/* In the value given to an unwinding routine: sign return addresses. */
+#define UNWIND_SIGN_BIT 0
 
 /* struct control */
 #define CONTROL_STOP 0

@@ -65,11 +65,47 @@ static bool touch_turn(struct path *path, const struct deed *deed, u64 turn)
 	return left > 1;
 }
 
+static bool calls_turn(struct path *path, const struct deed *deed, u64 turn)
+{
+	bool more = turn + 1 < deed->count;
+
+	run(path, MARK_calls, turn ? 4 : 0, 4);
+	run(path, MARK_calls_middle, 0, 3);
+	run(path, MARK_calls_inner, 0, 7);
+	run(path, MARK_calls_middle, 4, 5);
+	marker_turn(path, deed, 0);
+	run(path, MARK_calls_middle, 6, 7);
+	run(path, MARK_calls, 5, more ? 6 : 8);
+	return more;
+}
+
+static bool walk_turn(struct path *path, const struct deed *deed, u64 turn)
+{
+	const u32 call = 12 + WALK_DIVISIONS;
+	u64 left = deed->count - turn;
+	u32 hash = (u32)(left + deed->value) * SCATTER;
+	u32 pad = ((hash ^ hash >> 15) * SCATTER >> (32 - PAD_COUNT_BITS) << PAD_SHIFT) /
+		  INSTRUCTION_SIZE;
+
+	run(path, MARK_walk, turn ? 6 : 0, call);
+	run(path, MARK_walk_pads, pad, pad);
+	run(path, MARK_walk, call + 1, call + (left > 1 ? 2 : 4));
+	return left > 1;
+}
+
+static bool unrolled_turn(struct path *path, const struct deed *deed, u64 turn)
+{
+	bool more = turn + 1 < deed->count;
+
+	run(path, MARK_unrolled, 0, UNROLLED_ADDS + (more ? 1 : 2));
+	return more;
+}
+
 static bool (*const turns[ROUTINE_COUNT])(struct path *, const struct deed *, u64) = {
-	[ROUTINE_MARKER] = marker_turn,
-	[ROUTINE_PURE_LOOP] = pure_loop_turn,
-	[ROUTINE_COPY] = copy_turn,
-	[ROUTINE_TOUCH] = touch_turn,
+	[ROUTINE_MARKER] = marker_turn,	    [ROUTINE_PURE_LOOP] = pure_loop_turn,
+	[ROUTINE_COPY] = copy_turn,	    [ROUTINE_TOUCH] = touch_turn,
+	[ROUTINE_CALLS] = calls_turn,	    [ROUTINE_WALK] = walk_turn,
+	[ROUTINE_UNROLLED] = unrolled_turn,
 };
 
 struct path path_begin(const struct statement *said, int tid, int cpu)
@@ -79,7 +115,8 @@ struct path path_begin(const struct statement *said, int tid, int cpu)
 
 static bool on_path(const struct path *path, const struct deed *deed)
 {
-	return turns[deed->routine] && (path->tid == ANY_TID || path->tid == deed->tid) &&
+	return turns[deed->routine] && !deed->unseen &&
+	       (path->tid == ANY_TID || path->tid == deed->tid) &&
 	       (path->cpu == ANY_CPU || path->cpu == deed->cpu);
 }
 
@@ -122,4 +159,12 @@ u64 path_length(const struct statement *said, int tid, int cpu)
 	struct path path = path_begin(said, tid, cpu);
 
 	return path_skip(&path, UINT64_MAX);
+}
+
+u64 deed_length(const struct deed *deed)
+{
+	struct deed copy = *deed;
+	struct statement said = { .deeds = { &copy, 1, 1 } };
+
+	return path_length(&said, ANY_TID, ANY_CPU);
 }

@@ -8,7 +8,7 @@
 #include "workloads/statement.h"
 
 #define INSTRUCTION_SIZE 4
-#define TURN_SPANS 24
+#define TURN_SPANS 32
 
 /* Straight-line code, as byte offsets from MARK_traced_start. */
 struct span {
@@ -27,7 +27,7 @@ struct path {
 
 #define ANY_TID (-1)
 
-/* The path through all the deeds with that TID and CPU, in order. */
+/* The path through the deeds with that TID and CPU, in order, but for those meant to be unseen. */
 struct path path_begin(const struct statement *said, int tid, int cpu);
 
 /* What comes next, which the caller may shorten from its start. NULL at the end. */
@@ -37,3 +37,4 @@ struct span *path_peek(struct path *path);
 u64 path_skip(struct path *path, u64 instructions);
 
 u64 path_length(const struct statement *said, int tid, int cpu);
+u64 deed_length(const struct deed *deed);

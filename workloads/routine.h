@@ -12,8 +12,12 @@ enum routine {
 	ROUTINE_PURE_LOOP,
 	ROUTINE_COPY,
 	ROUTINE_TOUCH,
+	ROUTINE_CALLS,
+	ROUTINE_WALK,
+	ROUTINE_UNROLLED,
 	ROUTINE_BARE_LEAF,
 	ROUTINE_FRAMED_LEAF,
+	ROUTINE_DEEP,
 	ROUTINE_COUNT,
 };
 
@@ -34,10 +38,24 @@ struct deed {
 	enum routine routine;
 	int cpu;
 	u64 count, value;
+	bool unseen; /* the event is meant to miss it */
 	/* The worker's account. */
 	int pid, tid;
 	int error; /* an errno: it could not run on that CPU */
 };
+
+/* The value for ROUTINE_CALLS: the marker's bits, and a system call that sleeps or returns at once.
+ */
+static inline u64 calls_value(u16 bits, u32 nap_us)
+{
+	enum {
+		ARM64_NANOSLEEP = 101,
+		ARM64_SCHED_YIELD = 124
+	};
+
+	return bits | (u64)(nap_us ? ARM64_NANOSLEEP : ARM64_SCHED_YIELD) << 16 |
+	       (u64)nap_us * 1000 << 32;
+}
 
 /* How a running routine is stopped and watched. */
 struct control {

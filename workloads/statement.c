@@ -17,7 +17,7 @@ struct place statement_place(const struct statement *said, u64 address)
 	enum mark nearest = MARK_COUNT;
 	struct place place;
 
-	if (statement_traced(said, address) || (address >= said->marks[MARK_unwind_entry_return] &&
+	if (statement_traced(said, address) || (address >= said->marks[MARK_unwind_deep] &&
 						address < said->marks[MARK_framed_leaf_end]))
 		for (enum mark mark = 0; mark < MARK_COUNT; mark++)
 			if (said->marks[mark] && said->marks[mark] <= address &&

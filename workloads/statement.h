@@ -9,7 +9,8 @@ struct statement {
 	u64 marks[MARK_COUNT];
 	const u8 *code; /* from MARK_traced_start to MARK_traced_end */
 	u64 arena;
-	u32 hired, alive; /* workers started, and still there when recording stopped */
+	u64 struct_physical; /* where the arena's struct lay in RAM throughout; 0 if unknown */
+	u32 hired, alive;    /* workers started, and still there when recording stopped */
 	u64 rounds_before, rounds_after; /* of the copy loop, either side of that stop */
 	VEC(struct deed) deeds;		 /* each thread's in the order that it did them */
 };

@@ -7,6 +7,7 @@
 #include <limits.h>
 #include <stdarg.h>
 #include <stdio.h>
+#include <string.h>
 #include <unistd.h>
 
 #define ATTRIBUTE_LIMIT (64 * KIB)
@@ -77,6 +78,15 @@ bool file_exists(const char *fmt, ...)
 
 	format_path(path, fmt);
 	return !access(path, F_OK);
+}
+
+int file_write(const char *path, const char *text, struct error *err)
+{
+	AUTO_CLOSE int fd = open(path, O_WRONLY | O_CLOEXEC);
+
+	if (fd < 0 || write_all(fd, text, strlen(text)))
+		return error_set(err, "cannot write %s to %s: %m", text, path);
+	return 0;
 }
 
 int write_all(int fd, const void *data, size_t size)

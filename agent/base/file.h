@@ -16,5 +16,8 @@ bool file_number(u64 *value, const char *fmt, ...) PRINTF(2, 3);
 
 bool file_exists(const char *fmt, ...) PRINTF(1, 2);
 
+/* Writes text to a sysfs or procfs attribute. */
+int file_write(const char *path, const char *text, struct error *err);
+
 /* Returns 0, or -1 with errno set. */
 int write_all(int fd, const void *data, size_t size);

@@ -12,12 +12,30 @@ struct trial;
 /* A pure function: no I/O, and nothing but the evidence. */
 typedef void judge_fn(const struct evidence *evidence, struct verdict *verdict);
 
+#define MOST_SITE_CPUS 32
+
+/* Where a case records: CPUs that are watched together and, for ETM, their sink. */
+struct site {
+	const struct sink *sink; /* for TRBE, that of the first CPU */
+	struct cpuset cpus;
+};
+
+struct sites {
+	VEC(struct site) list;
+};
+
 struct case_def {
 	const char *name;
 	const char *summary; /* what a pass proves */
 	unsigned int needs;  /* enum need */
+	bool opt_in;	     /* it disturbs the board */
+	bool idles;	     /* idle states stay on */
+	bool arena;	     /* its routines use memory */
 	struct settings event;
-	void (*run)(struct trial *trial); /* records the workload, once or more */
+	void (*sites)(const struct trial *trial, struct sites *sites);
+	/* Records the workload at one site, once or more. Returns false after a failure. */
+	bool (*attempt)(struct trial *trial, const struct site *site);
+	void (*run)(struct trial *trial); /* in place of those two */
 	judge_fn *judge;		  /* of each recording */
 };
 
@@ -37,6 +55,16 @@ struct case_list {
 struct case_list catalog(const struct profile *profile);
 void case_list_free(struct case_list *list);
 
-extern const struct case_def etm_threads, etm_pure_loop;
-extern const struct case_def spe_snapshot, spe_memory;
-extern const struct case_def unwind_fp_leaf, unwind_attr;
+extern const struct case_def etm_threads, etm_pure_loop, etm_calls, etm_mixed, etm_idle, etm_sinks,
+	etm_default_sink, etm_sink_busy, etm_trace_ids, etm_per_thread, etm_per_task, etm_cpu_wide,
+	etm_sparse_cpus, etm_disable, etm_context_switch, etm_migration, etm_user_only,
+	etm_kernel_only, etm_user_and_kernel, etm_address_filter, etm_start_stop, etm_timestamps,
+	etm_no_timestamps, etm_context_id, etm_cycle_counts, etm_branch_broadcast, etm_return_stack,
+	etm_ring_wrap, etm_overflow, etm_snapshot, etm_hotplug, etm_sink_race;
+extern const struct case_def spe_snapshot, spe_memory, spe_fields, spe_cpus, spe_per_thread,
+	spe_fork, spe_cpu_wide, spe_period, spe_jitter, spe_buffer_full, spe_ring_wrap,
+	spe_overflow, spe_load_filter, spe_store_filter, spe_branch_filter, spe_latency_filter,
+	spe_event_filter, spe_user_only, spe_kernel_only, spe_context, spe_timestamps,
+	spe_physical_address, spe_discard;
+extern const struct case_def unwind_fp_leaf, unwind_attr, unwind_deep, unwind_threads,
+	unwind_signed;

@@ -72,6 +72,8 @@ bool aux_flags_read(const struct evidence *evidence, struct aux_flags *flags,
 		if (!check_block(setup, block, ring, start, verdict))
 			return false;
 		ring->end = start + block->announced;
+		flags->wraps += (ring->end + FULL_MARGIN) / setup->aux_size -
+				(start + FULL_MARGIN) / setup->aux_size;
 		flags->announced += block->announced;
 		flags->bytes += block->size;
 		flags->truncated += truncated && block->announced;
@@ -93,7 +95,8 @@ static void explain_refusal(const struct setup *setup, const struct aux_flags *f
 			    struct verdict *verdict)
 {
 	/* SPE and TRBE belong to one CPU, so nobody can take them away once they run. */
-	if (setup->asked.source == SOURCE_SPE || (setup->sink.kind == SINK_TRBE && flags->bytes)) {
+	if (setup->asked.source == SOURCE_SPE ||
+	    (setup->sink.kind == SINK_TRBE && flags->bytes && cpuset_count(&setup->cpus) == 1)) {
 		verdict_fail(
 			verdict, STAGE_RECORD,
 			"kernel fault: recording stopped with an empty TRUNCATED record while the ring had room");
@@ -124,6 +127,23 @@ static void explain_overflow(const struct setup *setup, struct verdict *verdict)
 	verdict_retry(verdict, RETRY_LESS_WORK);
 }
 
+bool aux_flags_cry_wolf(const struct evidence *evidence, const struct aux_flags *flags,
+			struct verdict *verdict)
+{
+	const struct setup *setup = &evidence->setup;
+
+	/* An ETR's driver may settle for less than it was told to take, but not under 1 MiB. */
+	if (setup->asked.source != SOURCE_ETM || !flags->truncated || flags->full ||
+	    flags->announced >= MIN(setup->sink_size, MIB))
+		return false;
+	verdict_fail(verdict, STAGE_RECORD,
+		     "kernel fault: trace was flagged TRUNCATED while there was room");
+	verdict_found(verdict, "%" PRIu64 " bytes, with a ring of %s and %s in %s",
+		      flags->announced, size_text(setup->aux_size).text,
+		      size_text(setup->sink_size).text, setup->sink.name);
+	return true;
+}
+
 bool aux_flags_explain(const struct evidence *evidence, const struct aux_flags *flags,
 		       struct verdict *verdict)
 {
@@ -141,7 +161,8 @@ bool aux_flags_explain(const struct evidence *evidence, const struct aux_flags *
 	} else if (flags->refused && !flags->full && !flags->truncated) {
 		explain_refusal(setup, flags, verdict);
 	} else if (flags->truncated || flags->full) {
-		explain_overflow(setup, verdict);
+		if (!aux_flags_cry_wolf(evidence, flags, verdict))
+			explain_overflow(setup, verdict);
 	} else {
 		return false;
 	}

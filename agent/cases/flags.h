@@ -12,6 +12,7 @@ struct aux_flags {
 	u32 truncated;	      /* records with data */
 	u32 refused;	      /* empty TRUNCATED records */
 	u32 collided, partial;
+	u64 wraps; /* times that the data reached the end of a ring */
 	bool full; /* a ring had no room left */
 };
 
@@ -26,6 +27,10 @@ void aux_flags_free(struct aux_flags *flags);
  */
 bool aux_flags_explain(const struct evidence *evidence, const struct aux_flags *flags,
 		       struct verdict *verdict);
+
+/* Likewise if trace was flagged TRUNCATED although neither the ring nor the sink was full. */
+bool aux_flags_cry_wolf(const struct evidence *evidence, const struct aux_flags *flags,
+			struct verdict *verdict);
 
 /* For a judge that misses nothing: mentions any loss that was flagged all the same. */
 void aux_flags_mention(const struct aux_flags *flags, struct verdict *verdict);

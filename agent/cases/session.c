@@ -5,9 +5,9 @@
 #include "base/clock.h"
 
 #define DATA_RING (32 * KIB)
-/* SPE and TRBE keep their limit a page behind the tail, and a TRBE erratum costs another. */
-#define FEWEST_AUX_PAGES 4
 #define POLL_MS 2
+#define MOST_TAKES 48
+#define MOST_GROWING_TAKES 8
 
 void session_end(struct session *session)
 {
@@ -16,11 +16,11 @@ void session_end(struct session *session)
 	evidence_free(&session->evidence);
 }
 
-bool session_launch(struct session *session, u32 most_workers, bool arena)
+bool session_launch(struct session *session, u32 most_workers)
 {
 	struct error err;
 
-	return !crew_start(&session->crew, most_workers, arena, &err) ||
+	return !crew_start(&session->crew, most_workers, session->trial->test->def->arena, &err) ||
 	       trial_error(session->trial, STAGE_WORKLOAD, &err);
 }
 
@@ -32,6 +32,12 @@ bool session_hire(struct session *session, u32 count, enum worker_kind kind)
 	       trial_error(session->trial, STAGE_WORKLOAD, &err);
 }
 
+/* SPE and TRBE keep their limit a page behind the tail, and a TRBE erratum costs another. */
+u64 smallest_ring(const struct trial *trial)
+{
+	return 4 * trial->board->page_size;
+}
+
 struct setup session_setup(const struct trial *trial, const struct cpuset *cpus)
 {
 	struct setup setup = { .asked = trial->test->def->event, .cpus = *cpus };
@@ -39,7 +45,7 @@ struct setup session_setup(const struct trial *trial, const struct cpuset *cpus)
 
 	setup.data_size = MAX(DATA_RING, page) << trial->effort.ring;
 	if (setup.asked.source != SOURCE_SAMPLES)
-		setup.aux_size = MAX(trial->budget.aux_per_cpu, FEWEST_AUX_PAGES * page);
+		setup.aux_size = MAX(trial->budget.aux_per_cpu, smallest_ring(trial));
 	return setup;
 }
 
@@ -59,7 +65,8 @@ bool session_open(struct session *session, const struct setup *setup)
 	struct setup aimed = *setup;
 	struct error err;
 
-	aimed.tid = session->crew.hired ? crew_tid(&session->crew, 0) : session->crew.pid;
+	if (!aimed.tid)
+		aimed.tid = session->crew.hired ? crew_tid(&session->crew, 0) : session->crew.pid;
 	recorder_close(recorder);
 	if (setup->aux_size)
 		announce(trial, setup);
@@ -71,6 +78,16 @@ bool session_open(struct session *session, const struct setup *setup)
 		     recorder->refusal == REFUSAL_PERMISSION ? "not permitted" : "no perf events",
 		     &err);
 	return false;
+}
+
+bool session_retry(struct session *session)
+{
+	struct setup setup = session->recorder.setup;
+
+	if (!trial_retry(session->trial))
+		return false;
+	setup.data_size = session_setup(session->trial, &setup.cpus).data_size;
+	return session_open(session, &setup);
 }
 
 bool session_start(struct session *session, const struct deed *deeds, size_t count,
@@ -130,4 +147,26 @@ bool session_take(struct session *session, const struct deed *deeds, size_t coun
 {
 	return session_start(session, deeds, count, order) && session_finish(session) &&
 	       session_stop(session) && session_judge(session);
+}
+
+bool session_until_wrapped(struct session *session, struct deed deed, u64 wraps, bool grow)
+{
+	struct verdict *verdict = &session->trial->verdict;
+	u64 goal = verdict_measure(verdict, "wraps") + wraps;
+	int takes = grow ? MOST_GROWING_TAKES : MOST_TAKES;
+
+	for (; takes && verdict_measure(verdict, "wraps") < goal; takes--) {
+		if (!session_take(session, &deed, 1, CREW_IN_TURN))
+			return false;
+		deed.value += deed.count;
+		deed.count += grow ? deed.count / 2 : 0;
+	}
+	if (verdict_measure(verdict, "wraps") >= goal)
+		return true;
+	verdict_fail(verdict, STAGE_RECORD, "the ring never wrapped, so nothing is proved");
+	verdict_wanted(verdict, "%" PRIu64 " laps of a ring of %" PRIu64 " bytes", wraps,
+		       session->recorder.setup.aux_size);
+	verdict_found(verdict, "%" PRIu64 " bytes", recorder_aux_total(&session->recorder));
+	verdict_retry(verdict, RETRY_MORE_WORK);
+	return false;
 }

@@ -4,6 +4,8 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <stdarg.h>
+#include <stdio.h>
 #include <string.h>
 
 #include "base/clock.h"
@@ -38,21 +40,43 @@ static void note_left_out(struct trial *trial, const struct cpuset *cpus, const 
 		verdict_note(&trial->verdict, "cpu%s left out: %s", cpuset_text(&rest).text, why);
 }
 
+static void visit_sites(struct trial *trial)
+{
+	const struct case_def *def = trial->test->def;
+	CLEANUP(sites_free) struct sites sites = { 0 };
+
+	if (def->run) {
+		def->run(trial);
+		return;
+	}
+	def->sites(trial, &sites);
+	vec_for_each(site, &sites.list) {
+		trial->effort = (struct effort){ 0 };
+		while (!def->attempt(trial, site))
+			if (!trial_retry(trial))
+				return;
+	}
+	if (trial->passed_over.outcome && trial->verdict.outcome)
+		verdict_note(&trial->verdict, "left out: %.150s", trial->passed_over.why.cause);
+	else if (trial->passed_over.outcome)
+		verdict_adopt(&trial->verdict, &trial->passed_over);
+}
+
 static void run_traced(struct trial *trial)
 {
 	const struct board *board = trial->board;
 	struct cpuset traceable = board_traceable(board);
 	struct cpuset tracers = cpuset_and(&board->usable, &board->etm.cpus);
-	AUTO_CLOSE int awake = hold_idle_off();
+	AUTO_CLOSE int awake = trial->test->def->idles ? -1 : hold_idle_off();
 
-	if (awake < 0 && errno != ENOENT)
+	if (awake < 0 && !trial->test->def->idles && errno != ENOENT)
 		verdict_note(
 			&trial->verdict,
 			"idle states, in which a tracer may lose trace, stay on: /dev/cpu_dma_latency: %m");
 	note_left_out(trial, &board->usable, &tracers, "no tracer");
 	note_left_out(trial, &tracers, &traceable, "no route to a sink");
 	if (cpuset_count(&traceable)) {
-		trial->test->def->run(trial);
+		visit_sites(trial);
 		return;
 	}
 	verdict_fail(&trial->verdict, STAGE_SETUP,
@@ -78,7 +102,7 @@ void trial_run(struct trial *trial)
 	if (def->needs & NEED_ETM)
 		run_traced(trial);
 	else
-		def->run(trial);
+		visit_sites(trial);
 	if (trial->verdict.outcome == OUTCOME_NONE)
 		verdict_fail(&trial->verdict, STAGE_RUN, "the case ended with nothing judged");
 }
@@ -127,16 +151,28 @@ bool trial_retry(struct trial *trial)
 	return true;
 }
 
-bool trial_visit_cpus(struct trial *trial, const struct cpuset *cpus,
-		      bool (*attempt)(struct trial *trial, int cpu))
+bool trial_pass_over(struct trial *trial, const char *reason, const char *fmt, ...)
 {
-	cpuset_for_each(cpu, cpus) {
-		trial->effort = (struct effort){ 0 };
-		while (!attempt(trial, cpu))
-			if (!trial_retry(trial))
-				return false;
-	}
+	struct error why = { 0 };
+	va_list args;
+
+	va_start(args, fmt);
+	vsnprintf(why.cause, sizeof(why.cause), fmt, args);
+	va_end(args);
+	verdict_skip(&trial->passed_over, reason, &why);
 	return true;
+}
+
+void sites_add_each(const struct trial *trial, const struct cpuset *cpus, struct sites *sites)
+{
+	cpuset_for_each(cpu, cpus)
+		*vec_push(&sites->list) =
+			(struct site){ board_default_sink(trial->board, cpu), cpuset_of(cpu) };
+}
+
+void sites_free(struct sites *sites)
+{
+	vec_free(&sites->list);
 }
 
 u64 trial_work(const struct trial *trial, u64 amount)

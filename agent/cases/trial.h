@@ -18,7 +18,10 @@ struct trial {
 	u64 deadline; /* by clock_ms() */
 	/* Returns once the line has been written out, in case the board hangs next. */
 	void (*announce)(const char *line);
+	/* Has text written to a file when the case ends, however it ends. */
+	void (*undo)(const char *path, const char *text);
 	struct verdict verdict;
+	struct verdict passed_over; /* the skip to report if no site is left */
 	struct effort effort;
 	unsigned int retries[RETRY_KINDS]; /* since the last pass */
 };
@@ -35,9 +38,12 @@ bool trial_judge(struct trial *trial, const struct evidence *evidence);
  */
 bool trial_retry(struct trial *trial);
 
-/* Makes an attempt on each CPU, with retries. Returns whether all passed. */
-bool trial_visit_cpus(struct trial *trial, const struct cpuset *cpus,
-		      bool (*attempt)(struct trial *trial, int cpu));
+/* Leaves out a site that lacks something. If all are left out the case skips. Returns true. */
+bool trial_pass_over(struct trial *trial, const char *reason, const char *fmt, ...) PRINTF(3, 4);
+
+/* A site for each of these CPUs alone, with its best sink if it has one. */
+void sites_add_each(const struct trial *trial, const struct cpuset *cpus, struct sites *sites);
+void sites_free(struct sites *sites);
 
 /* An amount of work, as the effort now scales it. Never 0. */
 u64 trial_work(const struct trial *trial, u64 amount);

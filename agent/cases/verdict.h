@@ -6,6 +6,7 @@
 
 #define VERDICT_MEASURES 16
 #define VERDICT_NOTES 8
+#define VERDICT_LOG_LINES 8
 
 enum outcome {
 	OUTCOME_NONE, /* nothing judged yet; reported as a failure */
@@ -49,6 +50,7 @@ struct verdict {
 	struct error why;
 	char wanted[256], found[256];
 	struct measure measures[VERDICT_MEASURES];
+	char kernel_log[VERDICT_LOG_LINES][160];
 	char notes[VERDICT_NOTES][200];
 };
 

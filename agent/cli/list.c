@@ -8,12 +8,15 @@
 static int list_main(int argc, char **argv)
 {
 	SELECTION(selection);
-	int status = selection_parse(&selection, argc, argv);
+	int status;
 
+	selection.disturb = true;
+	status = selection_parse(&selection, argc, argv);
 	if (status)
 		return status;
 	vec_for_each(test, &selection.list.cases)
-		printf("%-26s %s\n", test->name, test->summary);
+		printf("%-26s %s%s\n", test->name, test->def->opt_in ? "(opt-in) " : "",
+		       test->summary);
 	return 0;
 }
 

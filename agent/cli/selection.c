@@ -4,6 +4,7 @@
 
 #include <fnmatch.h>
 #include <string.h>
+#include <strings.h>
 
 #include "cli/cli.h"
 
@@ -21,6 +22,8 @@ void selection_option(struct selection *selection, const struct option *option)
 		selection->profile_name = optarg;
 	else if (option->val == OPTION_ONLY)
 		add_globs(&selection->only, optarg);
+	else if (option->val == OPTION_DISTURB)
+		selection->disturb = true;
 	else if (option->val == OPTION_SKIP)
 		add_globs(&selection->skip, optarg);
 	else
@@ -56,6 +59,19 @@ static int check_glob(const struct case_list *list, const char *glob, struct err
 	return error_fix(err, "\"sightline list\" names them");
 }
 
+/* A glob is not enough to start a case that disturbs the board. */
+static bool chosen(const struct selection *selection, const struct test_case *test)
+{
+	bool named = false;
+
+	vec_for_each(glob, &selection->only.list)
+		named |= !strcasecmp(*glob, test->name);
+	if (test->def->opt_in && !named && !selection->disturb)
+		return false;
+	return (!selection->only.list.len || matches(&selection->only, test->name)) &&
+	       !matches(&selection->skip, test->name);
+}
+
 static int choose_cases(struct selection *selection, struct error *err)
 {
 	CLEANUP(case_list_free) struct case_list all = catalog(&selection->profile);
@@ -64,10 +80,12 @@ static int choose_cases(struct selection *selection, struct error *err)
 		if (check_glob(&all, *glob, err))
 			return -1;
 	vec_for_each(test, &all.cases)
-		if ((!selection->only.list.len || matches(&selection->only, test->name)) &&
-		    !matches(&selection->skip, test->name))
+		if (chosen(selection, test))
 			*vec_push(&selection->list.cases) = *test;
-	return selection->list.cases.len ? 0 : error_set(err, "--skip leaves no case");
+	if (selection->list.cases.len)
+		return 0;
+	return error_set(err,
+			 "no case is left, after --skip and without those that need --disturb");
 }
 
 int selection_resolve(struct selection *selection, struct error *err)

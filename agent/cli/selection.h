@@ -11,6 +11,7 @@ enum {
 	OPTION_PROFILE = 0x100,
 	OPTION_ONLY,
 	OPTION_SKIP,
+	OPTION_DISTURB,
 	OPTION_BUDGET,
 	OPTION_OWN
 };
@@ -20,6 +21,7 @@ enum {
 	{ "profile", required_argument, NULL, OPTION_PROFILE }, \
 	{ "only", required_argument, NULL, OPTION_ONLY }, \
 	{ "skip", required_argument, NULL, OPTION_SKIP }, \
+	{ "disturb", no_argument, NULL, OPTION_DISTURB }, \
 	{ "memory", required_argument, NULL, OPTION_BUDGET }, \
 	{ "aux-per-cpu", required_argument, NULL, OPTION_BUDGET }, \
 	{ "threads", required_argument, NULL, OPTION_BUDGET }, \
@@ -30,6 +32,7 @@ enum {
 	"  --profile NAME|FILE   a built-in profile, or a YAML file\n" \
 	"  --only GLOB[,GLOB]    just the cases that match; may be repeated\n" \
 	"  --skip GLOB[,GLOB]    leave out the cases that match; may be repeated\n" \
+	"  --disturb             also the opt-in cases, which else run only if --only names them\n" \
 	"  --memory SIZE, --aux-per-cpu SIZE, --threads N[,N], --case-timeout TIME,\n" \
 	"  --run-timeout TIME    override the profile's budget\n"
 /* clang-format on */
@@ -37,6 +40,7 @@ enum {
 struct selection {
 	const char *profile_name;
 	struct names only, skip;
+	bool disturb;
 	struct names overrides; /* "key=value" */
 	struct profile profile;
 	struct case_list list;

@@ -13,6 +13,7 @@
 #include "workloads/solo.h"
 
 #define MOST_TURNS 1000000000
+#define DEEPEST 2000 /* frames that fit a thread's stack */
 
 struct request {
 	u64 threads, count, cpu, spin_ms;
@@ -64,13 +65,17 @@ static int perform(enum routine routine, const struct request *request)
 	static struct statement said;
 	struct error err;
 
+	if (routine == ROUTINE_DEEP && request->count > DEEPEST)
+		return usage_error("workload", "--count: deep goes at most %d deep", DEEPEST);
 	for (u32 i = 0; i < request->threads; i++)
 		*vec_push(&said.deeds) = (struct deed){
 			.worker = i,
 			.routine = routine,
 			.cpu = request->cpu < MAX_CPUS ? (int)request->cpu : ANY_CPU,
 			.count = request->count,
-			.value = i,
+			.value = routine == ROUTINE_CALLS ? calls_value((u16)i, 0) :
+				 routines[routine].spins  ? 0 :
+							    i,
 		};
 	if (solo_perform(&said, request->spin_ms, &err)) {
 		error_print(&err);

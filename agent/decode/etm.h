@@ -57,6 +57,7 @@ struct etm_progress {
 
 struct etm_stats {
 	struct etm_progress ids[ETM_TRACE_IDS];
+	u64 addresses, thread_ids, cycle_counts; /* packets that carry one */
 	u64 barriers; /* frames that a sink's driver wrote over lost data */
 	VEC(struct etm_fault) faults;
 };

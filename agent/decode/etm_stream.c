@@ -124,6 +124,23 @@ static ocsd_datapath_resp_t on_element(const void *arg, ocsd_trc_index_t index, 
 	return OCSD_RESP_CONT;
 }
 
+static void count_packet(struct etm_stats *stats, const ocsd_etmv4_i_pkt *packet)
+{
+	switch (packet->type) {
+	case ETM4_PKT_I_ADDR_CTXT_L_32IS0 ... ETM4_PKT_I_ADDR_CTXT_L_64IS1:
+	case ETM4_PKT_I_ADDR_MATCH ... ETM4_PKT_I_ADDR_L_64IS1:
+		stats->addresses++;
+		break;
+	case ETM4_PKT_I_CCNT_F2 ... ETM4_PKT_I_CCNT_F3:
+		stats->cycle_counts++;
+		break;
+	default:
+		break;
+	}
+	stats->thread_ids +=
+		packet->context.updated && (packet->context.updated_c || packet->context.updated_v);
+}
+
 /* Sees each packet just before it is decoded. */
 static void on_packet(const void *arg, ocsd_datapath_op_t op, ocsd_trc_index_t index,
 		      const void *data, u32 size, const u8 *bytes)
@@ -134,6 +151,7 @@ static void on_packet(const void *arg, ocsd_datapath_op_t op, ocsd_trc_index_t i
 	(void)index, (void)size, (void)bytes;
 	if (op != OCSD_OP_DATA)
 		return;
+	count_packet(stream->stats, packet);
 	if (packet->type == ETM4_PKT_I_OVERFLOW)
 		stream->overflowed = true;
 	else if (packet->type == ETM4_PKT_I_INCOMPLETE_EOT)

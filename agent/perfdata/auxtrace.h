@@ -45,9 +45,12 @@ void aux_blocks_free(struct aux_blocks *blocks);
 
 /* Bits of TRCCONFIGR. */
 enum {
+	ETM_CONFIG_BROADCAST = 1 << 3,
+	ETM_CONFIG_CYCLE_COUNT = 1 << 4,
 	ETM_CONFIG_CONTEXT_ID = 1 << 6,
 	ETM_CONFIG_VMID = 1 << 7,
 	ETM_CONFIG_TIMESTAMP = 1 << 11,
+	ETM_CONFIG_RETURN_STACK = 1 << 12,
 	ETM_CONFIG_VMID_IS_CONTEXT = 1 << 15,
 };
 

@@ -3,6 +3,8 @@
 #include "probe/board.h"
 
 #include <sched.h>
+#include <string.h>
+#include <sys/auxv.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -48,6 +50,19 @@ static void probe_spe(struct board *board, const char *name)
 	*vec_push(&board->spe) = spe;
 }
 
+/* The ETMv4 driver selects it. Without that driver, only a distribution's config file tells. */
+static bool has_tid_in_contextidr(const struct board *board)
+{
+	AUTO_FREE char *release = file_text("%s/proc/sys/kernel/osrelease", board->root);
+	AUTO_FREE char *path = xasprintf("%s/boot/config-%s", board->root, release ? release : "");
+	CLEANUP(buf_free) struct buf config = { 0 };
+	struct error err;
+
+	return cpuset_count(&board->etm.cpus) ||
+	       (board->spe.len && !file_read(path, MIB, &config, &err) &&
+		strstr(buf_text(&config), "\nCONFIG_PID_IN_CONTEXTIDR=y"));
+}
+
 void board_probe(struct board *board)
 {
 	CLEANUP(names_free) struct names spe = dir_list("arm_spe_*", PMU_DIR);
@@ -60,6 +75,12 @@ void board_probe(struct board *board)
 	coresight_probe(board);
 	vec_for_each(name, &spe.list)
 		probe_spe(board, *name);
+	board->tid_in_contextidr = has_tid_in_contextidr(board);
+	board->max_stack = PERF_MAX_STACK_DEPTH;
+	file_number(&board->max_stack, "%s/proc/sys/kernel/perf_event_max_stack", board->root);
+#ifdef __aarch64__
+	board->signs_pointers = getauxval(AT_HWCAP) & HWCAP_PACA;
+#endif
 }
 
 void board_free(struct board *board)

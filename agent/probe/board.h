@@ -14,6 +14,12 @@ enum sink_kind {
 	SINK_KINDS
 }; /* best first */
 
+enum sink_state {
+	SINK_UNKNOWN,
+	SINK_CAPTURING,
+	SINK_NOT_CAPTURING
+};
+
 struct sink {
 	char name[32];
 	enum sink_kind kind;
@@ -26,7 +32,8 @@ struct etm_pmu {
 	struct cpuset cpus;  /* those with an ETMv4 or ETE */
 	struct cpuset older; /* those with an ETMv3 or PTM, which we cannot decode */
 	struct etm_tracers tracers;
-	struct cpuset filtering; /* those with an address comparator */
+	bool reports_ids;	  /* the driver is one that sends AUX_OUTPUT_HW_ID records */
+	u8 comparators[MAX_CPUS]; /* pairs of address comparators */
 	VEC(struct sink) sinks;
 };
 
@@ -41,9 +48,12 @@ struct board {
 	char *root; /* "" for the running system */
 	u64 page_size;
 	struct cpuset online;
-	struct cpuset usable; /* online, and open to this process */
-	u32 midr[MAX_CPUS];   /* 0 where there is none */
-	bool pid_namespace;   /* our TIDs are not the ones that the hardware sees */
+	struct cpuset usable;	/* online, and open to this process */
+	u32 midr[MAX_CPUS];	/* 0 where there is none */
+	bool pid_namespace;	/* our TIDs are not the ones that the hardware sees */
+	bool tid_in_contextidr; /* the kernel is known to have CONFIG_PID_IN_CONTEXTIDR */
+	bool signs_pointers;
+	u64 max_stack; /* kernel.perf_event_max_stack */
 	struct etm_pmu etm;
 	VEC(struct spe_pmu) spe;
 };
@@ -62,6 +72,9 @@ const struct sink *board_default_sink(const struct board *board, int cpu);
 struct cpuset board_traceable(const struct board *board);
 /* The size of the sink's own buffer; 0 if it has none. This may read the sink's registers. */
 u64 sink_buffer_size(const struct board *board, const struct sink *sink);
+/* Whether it is storing trace at this moment, and not idle or passing it on. Reads registers too.
+ */
+enum sink_state sink_read_state(const struct board *board, const struct sink *sink);
 const char *sink_kind_name(enum sink_kind kind);
 
 /* Whether a CPU's tracer can report TIDs that mean something to this process. */

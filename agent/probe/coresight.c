@@ -13,6 +13,7 @@
 #define ETM_DIR PMU_DIR "/cs_etm"
 #define DEVICE_DIR "/sys/bus/coresight/devices"
 #define LONGEST_ROUTE 16
+#define TMC_MODE_BUFFER 0
 #define DEVARCH_MASK 0xffff
 #define DEVARCH_ETE 0x5a13
 
@@ -108,8 +109,7 @@ static void probe_tracer(struct board *board, int cpu)
 	};
 	tracer->ete = (tracer->devarch & DEVARCH_MASK) == DEVARCH_ETE;
 	cpuset_add(&etm->cpus, cpu);
-	if (tracer_value(dir, "nr_addr_cmp", 0))
-		cpuset_add(&etm->filtering, cpu);
+	etm->comparators[cpu] = (u8)tracer_value(dir, "nr_addr_cmp", 0);
 	/* A TRBE is part of its CPU, and has no connection to show. */
 	reach(board, cpu, trbe);
 	follow(board, cpu, dir, 0);
@@ -121,6 +121,8 @@ void coresight_probe(struct board *board)
 
 	if (!pmu_probe(&board->etm.pmu, board->root, "cs_etm"))
 		return;
+	/* This setting is younger than those records. */
+	board->etm.reports_ids = file_exists("%s" ETM_DIR "/format/cc_threshold", board->root);
 	vec_for_each(name, &sinks.list)
 		probe_sink(board, *name);
 	cpuset_for_each(cpu, &board->online)
@@ -168,6 +170,16 @@ u64 sink_buffer_size(const struct board *board, const struct sink *sink)
 		size *= sizeof(u32);
 	}
 	return size;
+}
+
+enum sink_state sink_read_state(const struct board *board, const struct sink *sink)
+{
+	u64 control, mode = TMC_MODE_BUFFER;
+
+	if (!file_number(&control, "%s" DEVICE_DIR "/%s/mgmt/ctl", board->root, sink->name))
+		return SINK_UNKNOWN;
+	file_number(&mode, "%s" DEVICE_DIR "/%s/mgmt/mode", board->root, sink->name);
+	return control & 1 && mode == TMC_MODE_BUFFER ? SINK_CAPTURING : SINK_NOT_CAPTURING;
 }
 
 bool etm_context_in_vmid(const struct board *board)

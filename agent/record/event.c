@@ -5,6 +5,8 @@
 /* What kernels that send no AUX_OUTPUT_HW_ID record use. */
 #define DEFAULT_TRACE_ID(cpu) ((u8)((0x10 + 2 * (cpu)) & 0x7f))
 
+#define TIMESTAMP_EVERY_1024_CYCLES 11
+
 #define AUX_SAMPLE_TYPE \
 	(PERF_SAMPLE_IP | PERF_SAMPLE_TID | PERF_SAMPLE_CPU | PERF_SAMPLE_IDENTIFIER)
 
@@ -25,26 +27,48 @@ static int grant(const struct pmu *pmu, struct perf_event_attr *attr, const stru
 	return 0;
 }
 
+/* What the driver will write to TRCCONFIGR, which a decoder must know. */
+static u32 etm_configr(const struct board *board, const struct setup *setup)
+{
+	u32 context = etm_context_in_vmid(board) ? ETM_CONFIG_VMID | ETM_CONFIG_VMID_IS_CONTEXT :
+						   ETM_CONFIG_CONTEXT_ID;
+
+	return (setup->context ? context : 0) |
+	       (setup->asked.timestamps ? ETM_CONFIG_TIMESTAMP : 0) |
+	       (setup->asked.cycle_counts ? ETM_CONFIG_CYCLE_COUNT : 0) |
+	       (setup->asked.branch_broadcast ? ETM_CONFIG_BROADCAST : 0) |
+	       (setup->asked.return_stack ? ETM_CONFIG_RETURN_STACK : 0);
+}
+
+/* Once a flag, this is now an interval, of which 1 is the shortest and floods the trace. */
+static u64 timestamp_value(const struct pmu *pmu)
+{
+	const struct pmu_field *field = pmu_field(pmu, "timestamp");
+
+	return field && field->high > field->low ? TIMESTAMP_EVERY_1024_CYCLES : 1;
+}
+
 static int build_etm(struct event *event, const struct board *board, const struct setup *setup,
 		     struct error *err)
 {
+	const struct settings *asked = &setup->asked;
 	const struct pmu *pmu = &board->etm.pmu;
 	const struct wish wishes[] = {
 		{ "contextid", setup->context },
+		{ "timestamp", asked->timestamps ? timestamp_value(pmu) : 0 },
+		{ "cycacc", asked->cycle_counts },
+		{ "branch_broadcast", asked->branch_broadcast },
+		{ "retstack", asked->return_stack },
 		/* No one TRBE serves several CPUs, but each is its CPU's default. */
-		{ "sinkid", setup->sink.kind == SINK_TRBE ? 0 : setup->sink.hash },
+		{ "sinkid",
+		  asked->default_sink || setup->sink.kind == SINK_TRBE ? 0 : setup->sink.hash },
 	};
-	u32 configr = 0;
 
-	if (setup->context)
-		configr |= etm_context_in_vmid(board) ?
-				   ETM_CONFIG_VMID | ETM_CONFIG_VMID_IS_CONTEXT :
-				   ETM_CONFIG_CONTEXT_ID;
 	cpuset_for_each(cpu, &setup->cpus) {
 		struct etm_tracer *tracer = vec_push(&event->tracers.list);
 
 		*tracer = *board_tracer(board, cpu);
-		tracer->configr = configr;
+		tracer->configr = etm_configr(board, setup);
 		tracer->trace_id = DEFAULT_TRACE_ID(cpu);
 	}
 	event->name = "cs_etm";
@@ -60,12 +84,19 @@ static int build_spe(struct event *event, const struct board *board, const struc
 {
 	const struct spe_pmu *spe = spe_of_cpu(board, cpuset_first(&setup->cpus));
 	const struct wish wishes[] = {
-		{ "jitter", true },
+		{ "jitter", !setup->asked.steady },
+		{ "ts_enable", setup->asked.timestamps },
+		{ "pa_enable", setup->asked.physical },
+		{ "discard", setup->asked.discard },
+		{ "event_filter", setup->asked.events },
+		{ "min_latency", setup->min_latency },
+		{ "branch_filter", setup->asked.branches },
 		{ "load_filter", setup->asked.loads },
 		{ "store_filter", setup->asked.stores },
 	};
 
 	event->name = spe->pmu.name;
+	event->attr.aux_watermark = (u32)setup->watermark;
 	/* The driver writes no samples. Tools read this bit to learn that there are data sources.
 	 */
 	event->attr.sample_type = AUX_SAMPLE_TYPE | PERF_SAMPLE_DATA_SRC;
@@ -85,6 +116,7 @@ static void build_samples(struct event *event, const struct setup *setup)
 			    PERF_SAMPLE_CALLCHAIN | PERF_SAMPLE_PERIOD;
 	attr->sample_id_all = true;
 	attr->exclude_callchain_kernel = true;
+	attr->sample_max_stack = (u16)setup->max_stack;
 #ifdef __aarch64__
 	attr->sample_type |= PERF_SAMPLE_REGS_USER;
 	attr->sample_regs_user = BIT(ARM64_REG_LR);
@@ -100,7 +132,8 @@ int event_build(struct event *event, const struct board *board, const struct set
 					 .read_format = PERF_FORMAT_LOST,
 					 .disabled = true,
 					 .inherit = setup->asked.scope == SCOPE_TASK,
-					 .exclude_kernel = true,
+					 .exclude_user = setup->asked.levels == LEVELS_KERNEL,
+					 .exclude_kernel = setup->asked.levels == LEVELS_USER,
 					 .exclude_hv = true,
 				 } };
 	if (setup->asked.source == SOURCE_ETM)

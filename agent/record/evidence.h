@@ -17,12 +17,39 @@ enum scope {
 	SCOPE_TASK,   /* a thread and all that it starts later, into a ring for each CPU */
 };
 
-/* The part of an event that a case declares. Only user code is recorded. */
+enum levels {
+	LEVELS_USER,
+	LEVELS_KERNEL,
+	LEVELS_BOTH
+};
+
+/* The part of an event that a case declares. */
 struct settings {
 	enum source source;
 	enum scope scope;
-	bool snapshot;
-	bool loads, stores; /* SPE: sample only these */
+	enum levels levels;
+	bool snapshot, timestamps;
+	/* ETM */
+	bool unfiltered;   /* else only the workload's routines are traced, where the tracer can */
+	bool default_sink; /* leave the choice to the kernel */
+	bool cycle_counts, branch_broadcast, return_stack;
+	/* SPE */
+	bool loads, stores, branches; /* sample only these */
+	u64 events;		      /* and only operations that have all of these */
+	bool steady;		      /* no jitter */
+	bool physical, discard;
+};
+
+#define MOST_FILTERS 2
+
+struct filter {
+	enum {
+		FILTER_NONE,
+		FILTER_RANGE,
+		FILTER_START,
+		FILTER_STOP
+	} kind;
+	u64 address, size;
 };
 
 /* The part that depends on the board and the budget. */
@@ -33,14 +60,21 @@ struct setup {
 	u64 data_size, aux_size; /* of each ring */
 	bool context;		 /* the hardware can and may report our TIDs */
 	u64 period;
+	u64 watermark; /* 0 for the usual */
+	u64 outgrow;   /* bytes that the trace must exceed to prove anything */
 	/* ETM */
 	struct sink sink; /* for TRBE, that of the first CPU */
 	u64 sink_size;
-	u64 filter_start, filter_end; /* equal: no filter */
+	struct filter filters[MOST_FILTERS];
+	bool reports_ids; /* the kernel owes an AUX_OUTPUT_HW_ID record for each CPU */
+	bool may_lose;	  /* a later take checks what a full buffer would hide */
+	bool rival;	  /* the sink is another recording's */
 	/* SPE */
 	u32 midr;
 	bool micro_ops;
+	u32 min_latency;
 	/* Samples */
+	u32 max_stack;	/* 0 for the kernel's limit */
 	bool cpu_clock; /* in place of cycles */
 };
 
@@ -48,7 +82,8 @@ struct setup {
 struct evidence {
 	struct setup setup;
 	struct perfdata data;
-	u64 lost; /* records that the kernel says did not fit the data rings */
+	u64 lost;		    /* records that the kernel says did not fit the data rings */
+	enum sink_state sink_state; /* in mid-recording, if the case looked */
 	struct statement said;
 };
 

@@ -15,7 +15,10 @@
 static int explain_permission(struct recorder *recorder, struct error *err)
 {
 	AUTO_FREE char *level = file_text(SYSCTL_DIR "/perf_event_paranoid");
-	int needed = recorder->setup.asked.scope == SCOPE_CPU ? 0 : 2;
+	const struct settings *asked = &recorder->setup.asked;
+	int needed = asked->scope == SCOPE_CPU			     ? 0 :
+		     asked->levels != LEVELS_USER || asked->physical ? 1 :
+								       2;
 
 	recorder->refusal = REFUSAL_PERMISSION;
 	if (level && strtol(level, NULL, 10) <= needed) {

@@ -3,6 +3,7 @@
 #include "record/recorder.h"
 
 #include <errno.h>
+#include <string.h>
 #include <sys/ioctl.h>
 #include <sys/syscall.h>
 #include <unistd.h>
@@ -20,19 +21,33 @@ static int open_event(struct perf_event_attr *attr, int tid, int cpu)
 	return open_event(attr, tid, cpu);
 }
 
+static void describe_filters(const struct setup *setup, struct buf *text)
+{
+	static const char *const verbs[] = {
+		[FILTER_RANGE] = "filter", [FILTER_START] = "start", [FILTER_STOP] = "stop"
+	};
+
+	array_for_each(filter, setup->filters) {
+		if (filter->kind != FILTER_NONE)
+			buf_printf(text, "%s%s 0x%" PRIx64, text->len ? "," : "",
+				   verbs[filter->kind], filter->address);
+		if (filter->kind == FILTER_RANGE)
+			buf_printf(text, "/0x%" PRIx64, filter->size);
+	}
+}
+
 static int set_filter(const struct ring *ring, struct setup *setup, struct error *err)
 {
-	AUTO_FREE char *filter = xasprintf("filter 0x%" PRIx64 "/0x%" PRIx64, setup->filter_start,
-					   setup->filter_end - setup->filter_start);
+	CLEANUP(buf_free) struct buf text = { 0 };
 
-	if (setup->filter_end == setup->filter_start ||
-	    !ioctl(ring->fd, PERF_EVENT_IOC_SET_FILTER, filter))
+	describe_filters(setup, &text);
+	if (!text.len || !ioctl(ring->fd, PERF_EVENT_IOC_SET_FILTER, text.data))
 		return 0;
 	if (errno != EINVAL || ring->index)
-		return error_set(err, "the kernel refused \"%s\": %m", filter);
+		return error_set(err, "the kernel refused \"%s\": %m", text.data);
 	/* Older kernels take no bare address on a user-only event. Unfiltered trace is only longer.
 	 */
-	setup->filter_start = setup->filter_end = 0;
+	memset(setup->filters, 0, sizeof(setup->filters));
 	return 0;
 }
 

@@ -2,12 +2,31 @@
 /* Formats verdicts as TAP. */
 #include "report/tap.h"
 
+#include <ctype.h>
 #include <stdarg.h>
 #include <stdio.h>
+#include <string.h>
 
 #include "base/file.h"
 
 #define LONGEST_LINE 1024
+
+/* LAVA takes these for a crash wherever they stand, so a quotation gets the other letter case. */
+static void defuse(char *text)
+{
+	static const char *const alarms[] = {
+		"Kernel panic", "U-Boot SPL",	   "WARNING:",	      "BUG:",	      "BUG at",
+		"Oops",		"Unhandled fault", "invalid opcode:", "[ cut here ]",
+	};
+
+	array_for_each(alarm, alarms) {
+		int (*convert)(int) = isupper((u8) * *alarm) ? tolower : toupper;
+
+		for (char *at = text; (at = strstr(at, *alarm));)
+			for (size_t left = strlen(*alarm); left; left--, at++)
+				*at = (char)convert((u8)*at);
+	}
+}
 
 static void PRINTF(2, 3) put_line(struct tap *tap, const char *fmt, ...)
 {
@@ -18,6 +37,7 @@ static void PRINTF(2, 3) put_line(struct tap *tap, const char *fmt, ...)
 	va_start(args, fmt);
 	vsnprintf(text, sizeof(text), fmt, args);
 	va_end(args);
+	defuse(text);
 	for (const char *c = text; *c; c++)
 		buf_printf(&line, *c >= ' ' && *c <= '~' ? "%c" : "\\x%02x", (u8)*c);
 	buf_append(&line, "\n", 1);
@@ -53,6 +73,8 @@ static void put_details(struct tap *tap, const struct verdict *verdict)
 	tap_comment(tap, "wanted", "%s", verdict->wanted);
 	tap_comment(tap, "found", "%s", verdict->found);
 	tap_comment(tap, "fix", "%s", verdict->why.fix);
+	array_for_each(line, verdict->kernel_log)
+		tap_comment(tap, "dmesg", "%s", *line);
 	array_for_each(note, verdict->notes)
 		tap_comment(tap, "note", "%s", *note);
 	array_for_each(measure, verdict->measures)

@@ -13,31 +13,59 @@
 #include <unistd.h>
 
 #include "base/clock.h"
+#include "base/file.h"
 
 /* A process stuck in a driver ignores SIGKILL. The run goes on without it. */
 #define REAP_MS 1000
+#define UNDO_MS 10000
+
+struct undo {
+	char path[128], text[32];
+};
+
+struct undos {
+	VEC(struct undo) list;
+};
 
 struct message {
 	enum {
 		MESSAGE_ANNOUNCE,
+		MESSAGE_UNDO,
 		MESSAGE_VERDICT
 	} kind;
 	union {
 		char line[256];
+		struct undo undo;
 		struct verdict verdict;
 	};
 };
 
 static int to_runner = -1;
 
+/* Returns once the runner has acted on it. */
+static void tell(const struct message *message)
+{
+	char done;
+
+	send(to_runner, message, sizeof(*message), 0);
+	recv(to_runner, &done, sizeof(done), 0);
+}
+
 static void announce(const char *line)
 {
 	struct message message = { .kind = MESSAGE_ANNOUNCE };
-	char written;
 
 	snprintf(message.line, sizeof(message.line), "%s", line);
-	send(to_runner, &message, sizeof(message), 0);
-	recv(to_runner, &written, sizeof(written), 0);
+	tell(&message);
+}
+
+static void undo_later(const char *path, const char *text)
+{
+	struct message message = { .kind = MESSAGE_UNDO };
+
+	snprintf(message.undo.path, sizeof(message.undo.path), "%s", path);
+	snprintf(message.undo.text, sizeof(message.undo.text), "%s", text);
+	tell(&message);
 }
 
 static _Noreturn void run_child(struct trial *trial, int channel)
@@ -51,13 +79,15 @@ static _Noreturn void run_child(struct trial *trial, int channel)
 	sigprocmask(SIG_SETMASK, &none, NULL);
 	to_runner = channel;
 	trial->announce = announce;
+	trial->undo = undo_later;
 	trial_run(trial);
 	message.verdict = trial->verdict;
 	send(channel, &message, sizeof(message), 0);
 	_exit(0);
 }
 
-static enum ending listen_to(int channel, struct trial *trial, const struct watcher *watcher)
+static enum ending listen_to(int channel, struct trial *trial, const struct watcher *watcher,
+			     struct undos *undos)
 {
 	for (u64 now; (now = clock_ms()) < trial->deadline;) {
 		struct pollfd fds[] = { { .fd = channel, .events = POLLIN },
@@ -73,10 +103,13 @@ static enum ending listen_to(int channel, struct trial *trial, const struct watc
 			return ENDED_IN_TIME;
 		if (message.kind == MESSAGE_VERDICT) {
 			trial->verdict = message.verdict;
-		} else {
-			watcher->announce(watcher->arg, message.line);
-			send(channel, "", 1, MSG_NOSIGNAL);
+			continue;
 		}
+		if (message.kind == MESSAGE_UNDO)
+			*vec_push(&undos->list) = message.undo;
+		else
+			watcher->announce(watcher->arg, message.line);
+		send(channel, "", 1, MSG_NOSIGNAL);
 	}
 	return ENDED_BY_DEADLINE;
 }
@@ -99,10 +132,32 @@ static bool clear_up(int child, int *status)
 	return true;
 }
 
+/* Newest first. In a child, since a write to sysfs can hang with the case that came before. */
+static void put_back(struct undos *undos, struct verdict *verdict)
+{
+	while (undos->list.len) {
+		const struct undo *undo = &undos->list.items[--undos->list.len];
+		u64 until = clock_ms() + UNDO_MS;
+		int child = fork(), status = -1;
+		struct error err;
+
+		if (!child)
+			_exit(file_write(undo->path, undo->text, &err) ? 1 : 0);
+		while (child > 0 && !waitpid(child, &status, WNOHANG) && clock_ms() < until)
+			sleep_ms(1);
+		if (!status)
+			continue;
+		verdict_fail(verdict, STAGE_RUN, "the board could not be put back as it was");
+		verdict_note(verdict, "write %s to %s yourself", undo->text, undo->path);
+	}
+	vec_free(&undos->list);
+}
+
 enum ending isolate(struct trial *trial, const struct watcher *watcher)
 {
 	int ends[2] = { -1, -1 }, child = -1, status = 0;
 	enum ending ending = ENDED_IN_TIME;
+	struct undos undos = { 0 };
 
 	/* So that the workload's orphans come to us. */
 	prctl(PR_SET_CHILD_SUBREAPER, 1);
@@ -115,12 +170,13 @@ enum ending isolate(struct trial *trial, const struct watcher *watcher)
 	close_fd(&ends[1]);
 	if (child > 0) {
 		setpgid(child, child);
-		ending = listen_to(ends[0], trial, watcher);
+		ending = listen_to(ends[0], trial, watcher, &undos);
 		if (!clear_up(child, &status))
 			verdict_note(&trial->verdict,
 				     "process %d cannot be killed, and was left behind", child);
 	}
 	close_fd(&ends[0]);
+	put_back(&undos, &trial->verdict);
 	if (ending == ENDED_IN_TIME && trial->verdict.outcome == OUTCOME_NONE)
 		verdict_fail(&trial->verdict, STAGE_RUN, "the case crashed: %s",
 			     WIFSIGNALED(status) ? strsignal(WTERMSIG(status)) :

@@ -10,6 +10,7 @@
 #include "base/units.h"
 #include "base/version.h"
 #include "runner/isolate.h"
+#include "runner/klog.h"
 
 struct run {
 	const struct board *board;
@@ -51,6 +52,7 @@ static void run_case(struct run *run, struct trial *trial)
 	const struct budget *budget = &trial->budget;
 	struct verdict *verdict = &trial->verdict;
 	u64 start = clock_ms();
+	struct klog log;
 	enum ending ending;
 
 	if (run->interrupted) {
@@ -63,6 +65,7 @@ static void run_case(struct run *run, struct trial *trial)
 		return;
 	}
 	trial->deadline = MIN(start + budget->case_timeout, run->deadline);
+	klog_begin(&log);
 	ending = isolate(trial, &run->watcher);
 	run->interrupted = ending == ENDED_BY_SIGNAL;
 	if (run->interrupted)
@@ -71,6 +74,7 @@ static void run_case(struct run *run, struct trial *trial)
 		fail_late(verdict, "timeout", "budget.run_timeout", budget->run_timeout);
 	else if (ending == ENDED_BY_DEADLINE)
 		fail_late(verdict, "timeout", "budget.case_timeout", budget->case_timeout);
+	klog_end(&log, verdict);
 	verdict_count(verdict, "time_ms", clock_ms() - start);
 }
 

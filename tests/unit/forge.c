@@ -34,6 +34,8 @@ static const struct {
 	{ MARK_touch_store_field, FORGE_CODE + 0x330 },
 	{ MARK_touch_end, FORGE_CODE + 0x340 },
 	{ MARK_traced_end, FORGE_CODE + CODE_SIZE },
+	{ MARK_unwind_deep, UNWIND_CODE },
+	{ MARK_unwind_deep_return, UNWIND_CODE + 0x8 },
 	{ MARK_unwind_entry_return, UNWIND_CODE + 0x10 },
 	{ MARK_unwind_main, UNWIND_CODE + 0x20 },
 	{ MARK_unwind_main_return, UNWIND_CODE + 0x2c },
@@ -75,6 +77,7 @@ void forge_begin(struct evidence *evidence, const struct case_def *def)
 		.aux_size = 16 * KIB,
 		.context = true,
 		.period = 1024,
+		.max_stack = 127,
 		.sink = { .name = "tmc_etr0", .kind = SINK_ETR, .hash = 0x1234 },
 	};
 	array_for_each(entry, layout)

@@ -23,30 +23,31 @@ static void judge(const struct evidence *evidence, struct verdict *verdict)
 	verdict_pass(verdict);
 }
 
-static bool attempt(struct trial *trial, int cpu)
+static bool attempt(struct trial *trial, const struct site *site)
 {
 	struct evidence evidence = { 0 };
 
-	(void)cpu;
+	(void)site;
 	attempts++;
 	last_work = trial_work(trial, 32);
 	return trial_judge(trial, &evidence);
 }
 
-static void run_on_two_cpus(struct trial *trial)
+static void two_cpus(const struct trial *trial, struct sites *sites)
 {
-	trial_visit_cpus(trial, &(struct cpuset){ { 3 } }, attempt);
+	sites_add_each(trial, &(struct cpuset){ { 3 } }, sites);
 }
 
-static void run_nothing(struct trial *trial)
+static void no_cpus(const struct trial *trial, struct sites *sites)
 {
-	(void)trial;
+	sites_add_each(trial, &(struct cpuset){ 0 }, sites);
 }
 
-static struct verdict try(void (*run)(struct trial *), int failures, enum retry kind)
+static struct verdict try(void (*sites)(const struct trial *, struct sites *), int failures,
+			  enum retry kind)
 {
 	static const struct board board;
-	struct case_def def = { .run = run, .judge = judge };
+	struct case_def def = { .sites = sites, .attempt = attempt, .judge = judge };
 	struct test_case test = { .def = &def };
 	struct trial trial = { .test = &test, .board = &board };
 
@@ -60,19 +61,19 @@ static struct verdict try(void (*run)(struct trial *), int failures, enum retry 
 static void nothing_judged_is_a_failure(void **state)
 {
 	(void)state;
-	assert_int_equal(try(run_nothing, 0, RETRY_NEVER).outcome, OUTCOME_FAIL);
+	assert_int_equal(try(no_cpus, 0, RETRY_NEVER).outcome, OUTCOME_FAIL);
 }
 
 static void unflagged_loss_is_never_retried(void **state)
 {
 	(void)state;
-	assert_int_equal(try(run_on_two_cpus, 1, RETRY_NEVER).outcome, OUTCOME_FAIL);
+	assert_int_equal(try(two_cpus, 1, RETRY_NEVER).outcome, OUTCOME_FAIL);
 	assert_int_equal(attempts, 1);
 }
 
 static void retries_are_reported_and_count_only_passes(void **state)
 {
-	struct verdict verdict = try(run_on_two_cpus, 3, RETRY_SAME);
+	struct verdict verdict = try(two_cpus, 3, RETRY_SAME);
 
 	(void)state;
 	assert_int_equal(verdict.outcome, OUTCOME_PASS);
@@ -84,7 +85,7 @@ static void retries_are_reported_and_count_only_passes(void **state)
 
 static void retries_run_out(void **state)
 {
-	struct verdict verdict = try(run_on_two_cpus, 100, RETRY_LESS_WORK);
+	struct verdict verdict = try(two_cpus, 100, RETRY_LESS_WORK);
 
 	(void)state;
 	assert_int_equal(verdict.outcome, OUTCOME_FAIL);

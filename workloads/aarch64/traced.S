@@ -4,7 +4,7 @@
  * filter covers them, and call nothing else. workloads/path.c works out the
  * path of each by counting the instructions here.
  */
-#include "workloads/asm.inc"
+#include "workloads/aarch64/frame.inc"
 
 	.balign 64
 mark traced_start
@@ -21,6 +21,8 @@ function marker
 	.endr
 	ret
 end marker
+mark marker_end
+	udf	#0
 
 /* count turns of 4 instructions, with one more whenever the turns left divide by 4. */
 function pure_loop
@@ -57,6 +59,7 @@ function copy
 3:	ret
 mark copy_end
 end copy
+	udf	#0
 
 /*
  * count turns of loads and stores, each instruction with memory of its own.
@@ -87,6 +90,93 @@ mark touch_store_field
 	ret
 mark touch_end
 end touch
+
+/*
+ * count times: calls two deep, makes a system call there, and runs the marker on
+ * the way back. value holds the marker's bits, then the call's number from bit
+ * 16, and from bit 32 the nanoseconds for which nanosleep is to sleep.
+ */
+function calls
+	push_record
+	mov	x9, x0
+	mov	x10, x1
+1:	bl	sl_calls_middle
+	subs	x9, x9, #1
+	b.ne	1b
+	pop_record
+	ret
+mark calls_end
+end calls
+	udf	#0
+
+function calls_middle
+	push_record
+	adr	x11, sl_calls_inner
+	blr	x11
+	mov	x1, x10
+	bl	sl_marker
+	pop_record
+	ret
+end calls_middle
+
+function calls_inner
+	lsr	x12, x10, #32
+	stp	xzr, x12, [sp, #-16]!
+	.cfi_def_cfa_offset 16
+	mov	x0, sp
+	mov	x1, #0
+	ubfx	x8, x10, #16, #16
+	svc	#0
+mark calls_resume
+	add	sp, sp, #16
+	.cfi_def_cfa_offset 0
+	ret
+end calls_inner
+
+/*
+ * count calls to pads that a hash of value and the turn picks. The path never
+ * repeats, so a lost or doubled stretch shows, and no tracer can pack it into
+ * atoms alone. The divisions keep the trace slow enough for a real FIFO.
+ */
+function walk
+	push_record
+	mov	w9, #SCATTER & 0xffff
+	movk	w9, #SCATTER >> 16, lsl #16
+	adr	x10, sl_walk_pads
+	mov	w11, #1
+1:	add	w4, w0, w1
+	mul	w4, w4, w9
+	eor	w4, w4, w4, lsr #15
+	mul	w4, w4, w9
+	.rept	WALK_DIVISIONS
+	udiv	w4, w4, w11
+	.endr
+	lsr	w4, w4, #32 - PAD_COUNT_BITS
+	add	x4, x10, x4, lsl #PAD_SHIFT
+	blr	x4
+	subs	x0, x0, #1
+	b.ne	1b
+	pop_record
+	ret
+end walk
+
+	.balign	1 << PAD_SHIFT
+function walk_pads
+	.rept	1 << PAD_COUNT_BITS
+	ret
+	.fill	(1 << PAD_SHIFT) / 4 - 1, 4, 0
+	.endr
+end walk_pads
+
+/* count turns with a single branch in each. */
+function unrolled
+1:	.rept	UNROLLED_ADDS
+	add	x1, x1, #1
+	.endr
+	subs	x0, x0, #1
+	b.ne	1b
+	ret
+end unrolled
 
 /* A range comparator includes its upper address, so nothing that runs may sit there. */
 mark traced_end

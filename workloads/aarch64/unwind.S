@@ -1,20 +1,18 @@
 /* SPDX-License-Identifier: MIT */
 /* Call stacks of a known shape: main calls parent, which calls a leaf that spins until stopped. */
-#include "workloads/asm.inc"
+#include "workloads/aarch64/frame.inc"
 
-.macro push_record
-	stp	x29, x30, [sp, #-16]!
-	.cfi_def_cfa_offset 16
-	.cfi_offset x29, -16
-	.cfi_offset x30, -8
-	mov	x29, sp
+/* These are hints, which a core without pointer authentication passes over. */
+.macro sign
+	tbz	x1, #UNWIND_SIGN_BIT, 9f
+	hint	#25	/* paciasp */
+9:
 .endm
 
-.macro pop_record
-	ldp	x29, x30, [sp], #16
-	.cfi_def_cfa_offset 0
-	.cfi_restore x29
-	.cfi_restore x30
+.macro return
+	tbz	x1, #UNWIND_SIGN_BIT, 9f
+	hint	#29	/* autiasp */
+9:	ret
 .endm
 
 .macro spin
@@ -33,45 +31,63 @@ function unwind_framed
 	b	sl_unwind_entry
 end unwind_framed
 
+/* Calls itself until count of its frames are on the stack, and goes on to the framed leaf. */
+function unwind_deep
+	push_record
+	adr	x5, sl_unwind_deep
+	adr	x6, sl_unwind_framed
+	subs	x0, x0, #1
+	csel	x5, x5, x6, ne
+	blr	x5
+mark unwind_deep_return
+	pop_record
+	ret
+end unwind_deep
+
 /* Gives main a caller at a known address, so that a doubled main shows. */
 function unwind_entry
+	sign
 	push_record
 	bl	sl_unwind_main
 mark unwind_entry_return
 	pop_record
-	ret
+	return
 end unwind_entry
 
 function unwind_main
+	sign
 	push_record
 	bl	sl_unwind_parent
 mark unwind_main_return
 	pop_record
-	ret
+	return
 end unwind_main
 
 function unwind_parent
+	sign
 	push_record
 	blr	x4
 mark unwind_parent_return
 	pop_record
-	ret
+	return
 mark unwind_end
 end unwind_parent
 
 /* No frame record: only LR knows the caller. */
 function bare_leaf
+	sign
 	spin
-	ret
+	return
 mark bare_leaf_end
 end bare_leaf
 
 function framed_leaf
+	sign
 	push_record
 mark framed_leaf_live
 	spin
 	pop_record
 mark framed_leaf_dead
-	ret
+	return
 mark framed_leaf_end
 end framed_leaf

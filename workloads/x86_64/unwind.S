@@ -15,6 +15,18 @@
 	.cfi_restore %rbp
 .endm
 
+function unwind_deep
+	push_record
+	lea	sl_unwind_deep(%rip), %rax
+	lea	sl_unwind_framed(%rip), %r8
+	dec	%rdi
+	cmovz	%r8, %rax
+	call	*%rax
+mark unwind_deep_return
+	pop_record
+	ret
+end unwind_deep
+
 function unwind_framed
 	push_record
 	call	sl_unwind_main

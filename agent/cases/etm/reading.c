@@ -30,6 +30,13 @@ static struct strand *strand_of(struct etm_reading *reading, int tid, int cpu)
 	return vec_last(&reading->strands);
 }
 
+static void add_gap(struct etm_reading *reading, int cpu)
+{
+	vec_for_each(strand, &reading->strands)
+		if ((cpu == ANY_CPU || strand->cpu == cpu) && !strand_ends_in_gap(strand))
+			*vec_push(&strand->gaps) = strand->spans.len;
+}
+
 static void add_range(struct etm_reading *reading, const struct etm_element *range)
 {
 	struct strand *strand = strand_of(reading, range->tid, range->tracer->cpu);
@@ -39,7 +46,8 @@ static void add_range(struct etm_reading *reading, const struct etm_element *ran
 	if (!strand || range->end <= range->start)
 		return;
 	strand->instructions += (span.end - span.start) / INSTRUCTION_SIZE;
-	if (strand->spans.len && vec_last(&strand->spans)->end == span.start)
+	if (strand->spans.len && !strand_ends_in_gap(strand) &&
+	    vec_last(&strand->spans)->end == span.start)
 		vec_last(&strand->spans)->end = span.end;
 	else if (reading->spans++ < MOST_SPANS)
 		*vec_push(&strand->spans) = span;
@@ -53,8 +61,32 @@ static void add_element(void *arg, const struct etm_element *element)
 		add_range(reading, element);
 	if (element->kind == ETM_UNREADABLE && !reading->unreadable++)
 		reading->first_unreadable = element->start;
+	if (element->kind == ETM_OVERFLOW)
+		add_gap(reading, element->tracer->cpu);
+	reading->exceptions += element->kind == ETM_EXCEPTION;
 	reading->overflows += element->kind == ETM_OVERFLOW;
 	reading->identified += element->kind == ETM_CONTEXT && element->tid >= 0;
+	if (reading->watch)
+		reading->watch(reading->arg, element);
+}
+
+/* A shared sink loses its oldest trace. A TRBE loses what comes while it is stopped. */
+static int decode_block(struct etm_reading *reading, const struct aux_block *block,
+			struct error *err)
+{
+	bool trbe = reading->evidence->setup.sink.kind == SINK_TRBE;
+	bool flagged = block->flags & (PERF_AUX_FLAG_TRUNCATED | PERF_AUX_FLAG_COLLISION);
+	bool overwritten = block->size < block->announced ||
+			   (reading->evidence->setup.asked.snapshot && !trbe &&
+			    block->announced >= reading->evidence->setup.sink_size);
+
+	if (overwritten || (flagged && !trbe))
+		add_gap(reading, trbe ? block->writer : ANY_CPU);
+	if (block->size && etm_decode_block(reading->decoder, block, err))
+		return -1;
+	if (flagged && trbe)
+		add_gap(reading, block->writer);
+	return 0;
 }
 
 static int decode(struct etm_reading *reading, struct error *err)
@@ -67,7 +99,7 @@ static int decode(struct etm_reading *reading, struct error *err)
 	if (!reading->decoder)
 		return -1;
 	vec_for_each(block, &reading->flags.blocks.list)
-		if (block->size && etm_decode_block(reading->decoder, block, err))
+		if (decode_block(reading, block, err))
 			return -1;
 	return 0;
 }
@@ -93,8 +125,10 @@ bool etm_read(const struct evidence *evidence, struct etm_reading *reading, stru
 
 void etm_reading_free(struct etm_reading *reading)
 {
-	vec_for_each(strand, &reading->strands)
+	vec_for_each(strand, &reading->strands) {
 		vec_free(&strand->spans);
+		vec_free(&strand->gaps);
+	}
 	vec_free(&reading->strands);
 	etm_decoder_free(&reading->decoder);
 	etm_tracers_free(&reading->tracers);

@@ -12,7 +12,14 @@ struct strand {
 	bool ours; /* the workload says that it ran there */
 	u64 instructions;
 	VEC(struct span) spans;
+	VEC(size_t)
+	gaps; /* the spans before which flagged loss may have taken some; or their count */
 };
+
+static inline bool strand_ends_in_gap(const struct strand *strand)
+{
+	return strand->gaps.len && *vec_last(&strand->gaps) == strand->spans.len;
+}
 
 struct etm_reading {
 	const struct evidence *evidence;
@@ -24,6 +31,10 @@ struct etm_reading {
 	size_t spans;
 	u64 overflows, identified; /* contexts that held a thread ID */
 	u64 unreadable, first_unreadable;
+	u64 exceptions;
+	/* A judge may set these, to see each element once it has been sorted. */
+	void (*watch)(void *arg, const struct etm_element *element);
+	void *arg;
 };
 
 #define ETM_READING(name) CLEANUP(etm_reading_free) struct etm_reading name = { 0 }

@@ -2,52 +2,98 @@
 /* Chooses the sinks and CPUs that an ETM case records on. */
 #include "cases/etm/site.h"
 
-static bool same_site(const struct sink *a, const struct sink *b)
+static bool same_sink(const struct sink *a, const struct sink *b)
 {
 	return a == b || (a->kind == SINK_TRBE && b->kind == SINK_TRBE);
 }
 
-struct sites etm_default_sites(const struct trial *trial, const struct cpuset *cpus)
+void etm_all_cpus(const struct trial *trial, struct sites *sites)
 {
-	struct sites sites = { 0 };
+	struct cpuset cpus = board_traceable(trial->board);
 
-	cpuset_for_each(cpu, cpus) {
+	cpuset_for_each(cpu, &cpus) {
 		const struct sink *sink = board_default_sink(trial->board, cpu);
 		struct site *home = NULL;
 
-		vec_for_each(site, &sites.list)
-			if (same_site(site->sink, sink))
+		vec_for_each(site, &sites->list)
+			if (same_sink(site->sink, sink) &&
+			    cpuset_count(&site->cpus) < MOST_SITE_CPUS)
 				home = site;
 		if (!home) {
-			home = vec_push(&sites.list);
+			home = vec_push(&sites->list);
 			home->sink = sink;
 		}
 		cpuset_add(&home->cpus, cpu);
 	}
-	return sites;
 }
 
-void sites_free(struct sites *sites)
+void etm_core_types(const struct trial *trial, struct sites *sites)
 {
-	vec_free(&sites->list);
+	struct cpuset traceable = board_traceable(trial->board);
+	struct cpuset types = board_core_types(trial->board, &traceable);
+
+	sites_add_each(trial, &types, sites);
+}
+
+void etm_sink_kinds(const struct trial *trial, struct sites *sites)
+{
+	bool taken[SINK_KINDS] = { 0 };
+
+	vec_for_each(sink, &trial->board->etm.sinks) {
+		struct cpuset cpus = cpuset_and(&sink->cpus, &trial->board->usable);
+
+		if (taken[sink->kind] || !cpuset_count(&cpus))
+			continue;
+		taken[sink->kind] = true;
+		*vec_push(&sites->list) = (struct site){ sink, cpuset_of(cpuset_first(&cpus)) };
+	}
+}
+
+struct filter etm_range(const struct session *session, enum mark start, enum mark end)
+{
+	u64 address = crew_mark(&session->crew, start);
+
+	return (struct filter){ FILTER_RANGE, address, crew_mark(&session->crew, end) - address };
 }
 
 struct setup etm_setup(const struct session *session, const struct site *site)
 {
 	const struct board *board = session->trial->board;
-	struct cpuset unfiltered = cpuset_minus(&site->cpus, &board->etm.filtering);
 	struct setup setup = session_setup(session->trial, &site->cpus);
+	bool filter = !setup.asked.unfiltered;
 
 	setup.sink = *site->sink;
 	setup.sink_size = sink_buffer_size(board, site->sink);
+	setup.reports_ids = board->etm.reports_ids;
 	setup.context = true;
-	cpuset_for_each(cpu, &site->cpus)
+	cpuset_for_each(cpu, &site->cpus) {
 		setup.context &= etm_has_context(board, cpu);
-	if (!cpuset_count(&unfiltered)) {
-		setup.filter_start = crew_mark(&session->crew, MARK_traced_start);
-		setup.filter_end = crew_mark(&session->crew, MARK_traced_end);
+		filter &= board->etm.comparators[cpu] > 0;
 	}
+	if (filter)
+		setup.filters[0] = etm_range(session, MARK_traced_start, MARK_traced_end);
 	return setup;
+}
+
+bool etm_prepare(struct session *session, const struct site *site, u32 threads, struct setup *setup)
+{
+	if (!session_launch(session, CREW_DEEDS) || !session_hire(session, threads, WORKER_THREAD))
+		return false;
+	*setup = etm_setup(session, site);
+	return true;
+}
+
+bool etm_play(struct trial *trial, const struct site *site, const struct deed *deeds, size_t count,
+	      enum crew_order order)
+{
+	SESSION(session, trial);
+	struct setup setup;
+	u32 threads = 0;
+
+	for (size_t i = 0; i < count; i++)
+		threads = MAX(threads, deeds[i].worker + 1);
+	return etm_prepare(&session, site, threads, &setup) && session_open(&session, &setup) &&
+	       session_take(&session, deeds, count, order);
 }
 
 u64 etm_capacity(const struct setup *setup)
@@ -58,25 +104,19 @@ u64 etm_capacity(const struct setup *setup)
 	return setup->aux_size;
 }
 
-bool etm_visit(struct trial *trial, const struct sites *sites, site_fn *attempt)
+size_t markers_on(const struct cpuset *cpus, struct deed deeds[CREW_DEEDS])
 {
-	vec_for_each(site, &sites->list) {
-		trial->effort = (struct effort){ 0 };
-		while (!attempt(trial, site))
-			if (!trial_retry(trial))
-				return false;
+	u32 count = 0;
+
+	cpuset_for_each(cpu, cpus) {
+		deeds[count] = marker_deed(count, cpu, (u32)cpu + 1);
+		count++;
 	}
-	return true;
+	return count;
 }
 
-bool etm_visit_core_types(struct trial *trial, site_fn *attempt)
+bool etm_needs_two_cpus(struct trial *trial, const struct site *site)
 {
-	struct cpuset traceable = board_traceable(trial->board);
-	struct cpuset types = board_core_types(trial->board, &traceable);
-	CLEANUP(sites_free) struct sites sites = { 0 };
-
-	cpuset_for_each(cpu, &types)
-		*vec_push(&sites.list) =
-			(struct site){ board_default_sink(trial->board, cpu), cpuset_of(cpu) };
-	return etm_visit(trial, &sites, attempt);
+	return trial_pass_over(trial, "one CPU", "cpu%d is the only one that traces to %s",
+			       cpuset_first(&site->cpus), site->sink->name);
 }

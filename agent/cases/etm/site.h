@@ -1,32 +1,42 @@
 /* SPDX-License-Identifier: MIT */
-/* Where an ETM case records: a sink, and CPUs that trace into it together. */
+/* Where an ETM case records, and how it sets about it. */
 #pragma once
 
 #include "cases/session.h"
 
-struct site {
-	const struct sink *sink; /* for TRBE, that of the first CPU */
-	struct cpuset cpus;
-};
+/* What a turn of the walk may cost: two addresses of three bytes, and their atoms. */
+#define WALK_TURN_BYTES 9
 
-struct sites {
-	VEC(struct site) list;
-};
-
-/* Splits CPUs by the best sink that each reaches. */
-struct sites etm_default_sites(const struct trial *trial, const struct cpuset *cpus);
-void sites_free(struct sites *sites);
+/* Choices for case_def.sites. */
+void etm_all_cpus(const struct trial *trial, struct sites *sites); /* grouped by their best sink */
+void etm_core_types(const struct trial *trial, struct sites *sites); /* one CPU of each */
+void etm_sink_kinds(const struct trial *trial, struct sites *sites); /* one sink of each */
 
 /* The setup for a site, filtered to the workload's routines where the tracers can. */
 struct setup etm_setup(const struct session *session, const struct site *site);
 
+struct filter etm_range(const struct session *session, enum mark start, enum mark end);
+
+/* Starts a workload of that many threads, and gives the setup for it. */
+bool etm_prepare(struct session *session, const struct site *site, u32 threads,
+		 struct setup *setup);
+
+/* Starts a thread for each worker that the deeds name, and makes one take of them. */
+bool etm_play(struct trial *trial, const struct site *site, const struct deed *deeds, size_t count,
+	      enum crew_order order);
+
 /* The bytes of trace that one take can hold. */
 u64 etm_capacity(const struct setup *setup);
 
-typedef bool site_fn(struct trial *trial, const struct site *site);
+static inline struct deed marker_deed(u32 worker, int cpu, u32 value)
+{
+	return (struct deed){
+		.worker = worker, .routine = ROUTINE_MARKER, .cpu = cpu, .value = value
+	};
+}
 
-/* Makes an attempt at each site, with retries. Returns whether all passed. */
-bool etm_visit(struct trial *trial, const struct sites *sites, site_fn *attempt);
+/* A marker for each CPU, each by its own worker. Returns how many. */
+size_t markers_on(const struct cpuset *cpus, struct deed deeds[CREW_DEEDS]);
 
-/* Likewise on one CPU of each core type, with its best sink. */
-bool etm_visit_core_types(struct trial *trial, site_fn *attempt);
+/* For trial_pass_over(), at a site with a single CPU. */
+bool etm_needs_two_cpus(struct trial *trial, const struct site *site);

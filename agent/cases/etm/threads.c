@@ -25,51 +25,40 @@ static u32 plan_wave(const struct session *session, const struct site *site, u32
 		int cpu = cpuset_nth(&cpus, next);
 
 		if (cpuset_has(&site->cpus, cpu))
-			wave[(*size)++] = (struct deed){
-				.worker = next, .routine = ROUTINE_MARKER, .cpu = cpu, .value = next
-			};
+			wave[(*size)++] = marker_deed(next, cpu, next);
 	}
 	return next;
 }
 
-static bool open_site(struct session *session, const struct site *site)
-{
-	struct setup setup = etm_setup(session, site);
-
-	return session_open(session, &setup);
-}
-
 static bool run_waves(struct session *session, const struct site *site)
 {
-	struct trial *trial = session->trial;
+	struct setup setup = etm_setup(session, site);
 	struct deed wave[LARGEST_WAVE];
 	size_t size;
 
-	if (!open_site(session, site))
+	if (!session_open(session, &setup))
 		return false;
 	for (u32 next = 0;;) {
 		u32 after = plan_wave(session, site, next, wave, &size);
 
 		if (!size)
 			return true;
-		if (session_take(session, wave, size,
-				 trial->effort.slow ? CREW_IN_TURN : CREW_TOGETHER))
+		if (session_take(session, wave, size, session_order(session)))
 			next = after;
-		else if (!trial_retry(trial) || !open_site(session, site))
+		else if (!session_retry(session))
 			return false;
 	}
 }
 
 static void run(struct trial *trial)
 {
-	struct cpuset cpus = board_traceable(trial->board);
-	CLEANUP(sites_free) struct sites sites = etm_default_sites(trial, &cpus);
+	CLEANUP(sites_free) struct sites sites = { 0 };
 	u32 threads = (u32)trial->test->argument;
 	SESSION(session, trial);
 
-	if (!session_launch(&session, threads, false) ||
-	    !session_hire(&session, threads, WORKER_THREAD))
+	if (!session_launch(&session, threads) || !session_hire(&session, threads, WORKER_THREAD))
 		return;
+	etm_all_cpus(trial, &sites);
 	vec_for_each(site, &sites.list)
 		if (!run_waves(&session, site))
 			return;

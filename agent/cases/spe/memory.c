@@ -1,71 +1,91 @@
 // SPDX-License-Identifier: MIT
-/* Sampled loads and stores are checked against what each instruction can touch. */
+/* Cases in which sampled loads and stores are checked against what each instruction can touch. */
+#include <fcntl.h>
+#include <unistd.h>
+
 #include "cases/spe/reading.h"
 #include "cases/spe/site.h"
 #include "workloads/access.h"
 
-#define PLANNED_SAMPLES 800 /* half loads, half stores */
+/* About one instruction in three of the touch routine is a load or a store. */
+#define ACCESS_RARITY 3
+#define PAGEMAP_FRAME (BIT(55) - 1)
+#define PAGEMAP_PRESENT BIT(63)
+#define SMALLEST_PAGE (4 * KIB)
 
-static bool attempt(struct trial *trial, int cpu)
+struct accesses {
+	u64 at[ACCESS_SITES], loads, stores, levels[SPE_LEVELS];
+};
+
+static void check_kind(const struct spe_reading *reading, const struct spe_record *record,
+		       const struct access_site *site)
 {
-	struct deed touch = { .routine = ROUTINE_TOUCH, .cpu = cpu };
-	struct setup setup = spe_setup(trial, cpu);
-	u64 samples = MIN(PLANNED_SAMPLES, setup.aux_size * 3 / 4 / SPE_RECORD_SIZE);
-	SESSION(session, trial);
-
-	touch.count = trial_work(trial, samples * setup.period / ACCESS_SITES);
-	return spe_open(&session, &setup) && session_take(&session, &touch, 1, CREW_IN_TURN);
-}
-
-static void run(struct trial *trial)
-{
-	spe_visit_core_types(trial, attempt);
-}
-
-static const char *op_name(enum spe_op op)
-{
-	return op == SPE_OP_LOAD  ? "a load" :
-	       op == SPE_OP_STORE ? "a store" :
-				    "neither a load nor a store";
-}
-
-/* Returns false after failing the verdict. */
-static bool check_access(const struct evidence *evidence, const struct spe_record *record,
-			 struct verdict *verdict)
-{
-	const struct statement *said = &evidence->said;
-	const struct access_site *site = access_site_at(said, record->pc);
+	const struct statement *said = &reading->evidence->said;
 	enum spe_op op = !site ? SPE_OP_OTHER : site->store ? SPE_OP_STORE : SPE_OP_LOAD;
 
-	if (record->op != op) {
-		verdict_fail(verdict, STAGE_COMPARE, "the sample at %s is of the wrong kind",
-			     statement_place(said, record->pc).text);
-		verdict_wanted(verdict, "%s", op_name(op));
-		verdict_found(verdict, "%s", op_name(record->op));
-	} else if (!site || !(record->has & SPE_HAS_VIRTUAL) ||
+	if (!site || record->op != op) {
+		spe_reject(reading, record, "is of the wrong kind");
+		verdict_wanted(reading->verdict, "%s",
+			       site ? spe_op_name(op) :
+				      "no sample of anything but loads and stores");
+		verdict_found(reading->verdict, "%s", spe_op_name(record->op));
+	} else if (!(record->has & SPE_HAS_VIRTUAL) ||
 		   !access_touches(said, site, record->virtual)) {
-		verdict_fail(verdict, STAGE_COMPARE,
-			     "the sample at %s has an address that it never touches",
-			     statement_place(said, record->pc).text);
-		if (site)
-			verdict_wanted(verdict,
-				       "offset %u of one of %u 64-byte cells from 0x%" PRIx64,
-				       site->offset, site->cells, said->arena + site->base);
-		verdict_found(verdict, "0x%" PRIx64, record->virtual);
-	} else if (op == SPE_OP_LOAD &&
-		   spe_memory_level(record, evidence->setup.midr) == SPE_LEVEL_UNKNOWN) {
-		verdict_fail(verdict, STAGE_COMPARE, "the load at %s resolves to no memory level",
-			     statement_place(said, record->pc).text);
-		verdict_wanted(verdict, "a known data source, or cache events");
-		verdict_found(verdict, "%s data source, and events 0x%" PRIx64,
-			      record->has & SPE_HAS_SOURCE ? "an unknown" : "no", record->events);
+		spe_reject(reading, record, "has an address that it never touches");
+		verdict_wanted(reading->verdict,
+			       "offset %u of one of %u 64-byte cells from 0x%" PRIx64, site->offset,
+			       site->cells, said->arena + site->base);
+		verdict_found(reading->verdict, "0x%" PRIx64, record->virtual);
 	}
-	return verdict->outcome != OUTCOME_FAIL;
 }
 
-static void judge(const struct evidence *evidence, struct verdict *verdict)
+/* The next retired access, checked and counted. One that did not retire may have any address. */
+static const struct access_site *next_access(struct spe_reading *reading, struct spe_record *record,
+					     struct accesses *seen)
 {
-	u64 loads = 0, stores = 0, levels[SPE_LEVELS] = { 0 };
+	while (spe_read_next(reading, record)) {
+		const struct access_site *site =
+			access_site_at(&reading->evidence->said, record->pc);
+
+		if (!spe_retired(record))
+			continue;
+		check_kind(reading, record, site);
+		if (!site || reading->verdict->outcome == OUTCOME_FAIL)
+			break;
+		seen->at[site - access_sites]++;
+		seen->loads += !site->store;
+		seen->stores += site->store;
+		return site;
+	}
+	return NULL;
+}
+
+static bool check_both_kinds(const struct spe_reading *reading, const struct accesses *seen)
+{
+	verdict_count(reading->verdict, "loads", seen->loads);
+	verdict_count(reading->verdict, "stores", seen->stores);
+	return spe_check_enough(reading, seen->loads, "retired loads") &&
+	       spe_check_enough(reading, seen->stores, "retired stores");
+}
+
+static void count_level(const struct spe_reading *reading, const struct spe_record *record,
+			struct accesses *seen)
+{
+	enum spe_level level = spe_memory_level(record, reading->evidence->setup.midr);
+
+	seen->levels[level]++;
+	if (level != SPE_LEVEL_UNKNOWN)
+		return;
+	spe_reject(reading, record, "is a load that resolves to no memory level");
+	verdict_wanted(reading->verdict, "a known data source, or cache events");
+	verdict_found(reading->verdict, "%s data source, and events 0x%" PRIx64,
+		      record->has & SPE_HAS_SOURCE ? "an unknown" : "no", record->events);
+}
+
+static void judge_memory(const struct evidence *evidence, struct verdict *verdict)
+{
+	const struct access_site *site;
+	struct accesses seen = { 0 };
 	struct spe_record record;
 	SPE_READING(reading);
 
@@ -74,35 +94,142 @@ static void judge(const struct evidence *evidence, struct verdict *verdict)
 			     "the event does not ask for PERF_SAMPLE_DATA_SRC");
 	if (!spe_read(evidence, &reading, verdict))
 		return;
-	while (spe_read_next(&reading, &record)) {
-		/* An operation that did not retire was speculative, and may have any address. */
-		if (!(record.events & SPE_EVENT_RETIRED) ||
-		    !check_access(evidence, &record, verdict))
-			continue;
-		stores += record.op == SPE_OP_STORE;
-		loads += record.op == SPE_OP_LOAD;
-		if (record.op == SPE_OP_LOAD)
-			levels[spe_memory_level(&record, evidence->setup.midr)]++;
-	}
-	if (!spe_check_enough(&reading, loads, "retired loads") ||
-	    !spe_check_enough(&reading, stores, "retired stores"))
+	while ((site = next_access(&reading, &record, &seen)))
+		if (!site->store)
+			count_level(&reading, &record, &seen);
+	if (!check_both_kinds(&reading, &seen))
 		return;
-	verdict_count(verdict, "loads", loads);
-	verdict_count(verdict, "stores", stores);
 	for (enum spe_level level = SPE_LEVEL_L1; level < SPE_LEVELS; level++) {
 		AUTO_FREE char *name = xasprintf("loads_%s", spe_level_name(level));
 
-		if (levels[level])
-			verdict_count(verdict, name, levels[level]);
+		if (seen.levels[level])
+			verdict_count(verdict, name, seen.levels[level]);
 	}
 	spe_conclude(&reading);
 }
 
-const struct case_def spe_memory = {
-	.name = "spe_memory",
-	.summary = "sampled loads and stores have the right kind, address and memory level",
-	.needs = NEED_SPE,
-	.event = { .source = SOURCE_SPE, .scope = SCOPE_THREAD, .loads = true, .stores = true },
-	.run = run,
-	.judge = judge,
-};
+static void judge_fields(const struct evidence *evidence, struct verdict *verdict)
+{
+	struct accesses seen = { 0 };
+	struct spe_record record;
+	SPE_READING(reading);
+
+	if (!spe_read(evidence, &reading, verdict))
+		return;
+	while (next_access(&reading, &record, &seen))
+		;
+	for (size_t i = 0; i < ACCESS_SITES; i++)
+		if (access_sites[i].cells == 1)
+			spe_check_enough(&reading, seen.at[i],
+					 access_sites[i].store ? "samples of the field stored to" :
+								 "samples of the field loaded");
+	spe_conclude(&reading);
+}
+
+static bool attempt(struct trial *trial, const struct site *site)
+{
+	struct setup setup = spe_setup(trial, site);
+
+	return spe_play(trial, &setup, ROUTINE_TOUCH, ACCESS_RARITY);
+}
+
+/* 0 if this user may not know. */
+static u64 physical_address(const struct session *session, u64 address)
+{
+	AUTO_FREE char *path = xasprintf("/proc/%d/pagemap", session->crew.pid);
+	AUTO_CLOSE int fd = open(path, O_RDONLY | O_CLOEXEC);
+	u64 page = session->trial->board->page_size, entry = 0;
+
+	if (pread(fd, &entry, sizeof(entry), (off_t)(address / page * sizeof(entry))) < 0 ||
+	    !(entry & PAGEMAP_PRESENT) || !(entry & PAGEMAP_FRAME) ||
+	    session->trial->board->pid_namespace)
+		return 0;
+	return (entry & PAGEMAP_FRAME) * page + address % page;
+}
+
+static bool attempt_physical(struct trial *trial, const struct site *site)
+{
+	struct setup setup = spe_setup(trial, site);
+	struct deed touch =
+		spe_deed(&setup, ROUTINE_TOUCH, spe_planned(trial, &setup) * ACCESS_RARITY);
+	SESSION(session, trial);
+	u64 address, before;
+
+	if (!spe_open(&session, &setup))
+		return false;
+	address = crew_arena(&session.crew) + (u64)ARENA_STRUCT;
+	before = physical_address(&session, address);
+	if (!session_start(&session, &touch, 1, CREW_IN_TURN) || !session_finish(&session) ||
+	    !session_stop(&session))
+		return false;
+	/* The kernel may move a page at any time. */
+	if (physical_address(&session, address) == before)
+		session.evidence.said.struct_physical = before;
+	setup.asked.physical = false;
+	return session_judge(&session) && session_open(&session, &setup) &&
+	       session_take(&session, &touch, 1, CREW_IN_TURN);
+}
+
+static void check_physical(const struct spe_reading *reading, const struct spe_record *record,
+			   const struct access_site *site)
+{
+	const struct statement *said = &reading->evidence->said;
+	bool asked = reading->evidence->setup.asked.physical,
+	     known = said->struct_physical && site->cells == 1;
+	u64 wanted = known ? said->struct_physical + (record->virtual - said->arena - site->base) :
+			     record->virtual % SMALLEST_PAGE;
+
+	if (!(record->has & SPE_HAS_PHYSICAL) == asked) {
+		spe_reject(reading, record,
+			   asked ? "has no physical address" :
+				   "gives away a physical address that was not asked for");
+	} else if (asked &&
+		   (known ? record->physical : record->physical % SMALLEST_PAGE) != wanted) {
+		spe_reject(reading, record, "has a wrong physical address");
+		verdict_wanted(reading->verdict, "%s0x%" PRIx64, known ? "" : "one that ends in ",
+			       wanted);
+		verdict_found(reading->verdict, "0x%" PRIx64, record->physical);
+	}
+}
+
+static void judge_physical(const struct evidence *evidence, struct verdict *verdict)
+{
+	const struct access_site *site;
+	struct accesses seen = { 0 };
+	struct spe_record record;
+	SPE_READING(reading);
+
+	if (!spe_read(evidence, &reading, verdict))
+		return;
+	while ((site = next_access(&reading, &record, &seen)))
+		check_physical(&reading, &record, site);
+	if (evidence->setup.asked.physical && !evidence->said.struct_physical)
+		verdict_note(
+			verdict,
+			"the page map was not to be had, so only offsets in the page were checked");
+	if (check_both_kinds(&reading, &seen))
+		spe_conclude(&reading);
+}
+
+#define ACCESS_CASE(id, with_physical, how, by, what)     \
+	const struct case_def id = {                      \
+		.name = #id,                              \
+		.summary = (what),                        \
+		.needs = NEED_SPE,                        \
+		.arena = true,                            \
+		.event = { .source = SOURCE_SPE,          \
+			   .scope = SCOPE_THREAD,         \
+			   .loads = true,                 \
+			   .stores = true,                \
+			   .physical = (with_physical) }, \
+		.sites = spe_core_types,                  \
+		.attempt = (how),                         \
+		.judge = (by),                            \
+	}
+
+ACCESS_CASE(spe_memory, false, attempt, judge_memory,
+	    "sampled loads and stores have the right kind, address and memory level");
+ACCESS_CASE(spe_fields, false, attempt, judge_fields,
+	    "samples land on the right fields of a struct, and on each of them");
+ACCESS_CASE(spe_physical_address, true, attempt_physical, judge_physical,
+	    "physical addresses come when asked for, only then, and agree with the page map");

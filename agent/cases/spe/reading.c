@@ -2,6 +2,11 @@
 /* Parses an SPE recording, and checks whose samples it holds. */
 #include "cases/spe/reading.h"
 
+#include <stdarg.h>
+#include <stdio.h>
+
+#include "workloads/path.h"
+
 /* The architecture's limit. */
 #define LARGEST_RECORD 2048
 /* Beside its routine, a worker runs a few hundred instructions: a sample or two. */
@@ -42,38 +47,123 @@ static const struct aux_block *parse_next(struct spe_reading *reading, struct sp
 	return NULL;
 }
 
+void spe_reject(const struct spe_reading *reading, const struct spe_record *record, const char *fmt,
+		...)
+{
+	char what[ERROR_TEXT / 2];
+	va_list args;
+
+	va_start(args, fmt);
+	vsnprintf(what, sizeof(what), fmt, args);
+	va_end(args);
+	verdict_fail(reading->verdict, STAGE_COMPARE, "the sample at %s %s",
+		     statement_place(&reading->evidence->said, record->pc).text, what);
+}
+
+const char *spe_op_name(enum spe_op op)
+{
+	static const char *const names[] = {
+		[SPE_OP_NONE] = "no operation", [SPE_OP_OTHER] = "another operation",
+		[SPE_OP_LOAD] = "a load",	[SPE_OP_STORE] = "a store",
+		[SPE_OP_BRANCH] = "a branch",
+	};
+
+	return names[op];
+}
+
 /*
- * Context packets need privilege and CONFIG_PID_IN_CONTEXTIDR. Without them, the
- * AUX record of a per-thread event says whose samples these are.
+ * Context packets need privilege and CONFIG_PID_IN_CONTEXTIDR. Without them, the AUX
+ * record of a per-thread event says whose samples these are; else only the CPU does.
  */
 static int thread_of(const struct setup *setup, const struct aux_block *block,
 		     const struct spe_record *record)
 {
-	return setup->context && record->has & SPE_HAS_CONTEXT ? (int)record->context : block->tid;
+	if (setup->context && record->has & SPE_HAS_CONTEXT)
+		return (int)record->context;
+	return setup->asked.scope == SCOPE_THREAD ? block->tid : ANY_TID;
+}
+
+static const struct deed *deed_of(const struct statement *said, int tid, int cpu)
+{
+	vec_for_each(deed, &said->deeds)
+		if (!deed->unseen && (tid == ANY_TID || deed->tid == tid) && deed->cpu == cpu)
+			return deed;
+	return NULL;
+}
+
+/* Deeds that the event must miss run the pure loop, and no others then do. */
+static bool from_unseen_deed(const struct statement *said, const struct spe_record *record)
+{
+	vec_for_each(deed, &said->deeds)
+		if (deed->unseen)
+			return spe_retired(record) &&
+			       statement_between(said, record->pc, MARK_pure_loop, MARK_copy);
+	return false;
+}
+
+static bool check_level(struct spe_reading *reading, const struct spe_record *record)
+{
+	enum levels levels = reading->evidence->setup.asked.levels;
+	bool kernel = record->level > 0;
+
+	reading->kernel += kernel;
+	if (record->has & SPE_HAS_PC && levels == (kernel ? LEVELS_USER : LEVELS_KERNEL))
+		spe_reject(reading, record, "is from EL%d, which was excluded", record->level);
+	return !kernel;
+}
+
+static bool accept(struct spe_reading *reading, const struct aux_block *block,
+		   const struct spe_record *record)
+{
+	const struct evidence *evidence = reading->evidence;
+	int tid = thread_of(&evidence->setup, block, record);
+	bool whole_cpu = evidence->setup.asked.scope == SCOPE_CPU;
+
+	/* Another process may have code of its own at the same addresses. */
+	if (!check_level(reading, record) ||
+	    (whole_cpu && tid != ANY_TID && !statement_find(&evidence->said, tid)))
+		return false;
+	if (!(record->has & SPE_HAS_PC) || !statement_traced(&evidence->said, record->pc)) {
+		reading->elsewhere += !whole_cpu || tid != ANY_TID;
+		return false;
+	}
+	reading->deed = deed_of(&evidence->said, tid, block->writer);
+	if (from_unseen_deed(&evidence->said, record)) {
+		spe_reject(reading, record, "is from a thread that the event does not watch");
+	} else if (!reading->deed) {
+		const struct deed *wanted = deed_of(&evidence->said, ANY_TID, block->writer);
+
+		spe_reject(reading, record, "is under the wrong thread ID or CPU");
+		if (wanted)
+			verdict_wanted(reading->verdict, "TID %d on cpu%d", wanted->tid,
+				       wanted->cpu);
+		verdict_found(reading->verdict, "TID %d on cpu%d", tid, block->writer);
+	}
+	return reading->verdict->outcome != OUTCOME_FAIL;
 }
 
 bool spe_read_next(struct spe_reading *reading, struct spe_record *record)
 {
-	const struct evidence *evidence = reading->evidence;
 	const struct aux_block *block;
 
 	while (reading->verdict->outcome != OUTCOME_FAIL && (block = parse_next(reading, record))) {
-		int tid = thread_of(&evidence->setup, block, record);
-
 		reading->records++;
-		if (!(record->has & SPE_HAS_PC) || !statement_traced(&evidence->said, record->pc))
-			continue;
-		if (statement_find(&evidence->said, tid)) {
+		if (accept(reading, block, record)) {
 			reading->ours++;
 			return true;
 		}
-		verdict_fail(reading->verdict, STAGE_COMPARE,
-			     "a sample at %s is under the wrong thread ID",
-			     statement_place(&evidence->said, record->pc).text);
-		verdict_wanted(reading->verdict, "TID %d", evidence->setup.tid);
-		verdict_found(reading->verdict, "TID %d", tid);
 	}
 	return false;
+}
+
+u64 spe_count_retired(struct spe_reading *reading)
+{
+	struct spe_record record;
+	u64 count = 0;
+
+	while (spe_read_next(reading, &record))
+		count += spe_retired(&record);
+	return count;
 }
 
 bool spe_check_enough(const struct spe_reading *reading, u64 count, const char *what)
@@ -106,7 +196,7 @@ bool spe_check_enough(const struct spe_reading *reading, u64 count, const char *
 void spe_conclude(const struct spe_reading *reading)
 {
 	const struct aux_flags *flags = &reading->flags;
-	u64 elsewhere = reading->records - reading->ours;
+	u64 elsewhere = reading->elsewhere;
 	struct verdict *verdict = reading->verdict;
 
 	if (flags->refused && !flags->full)

@@ -16,7 +16,10 @@ struct spe_reading {
 	struct verdict *verdict;
 	struct aux_flags flags;
 	size_t block, offset;
-	u64 records, ours;
+	u64 records, ours,
+		elsewhere; /* ours are at the workload's PCs; elsewhere are its other ones */
+	u64 kernel;
+	const struct deed *deed; /* that the last record is from */
 };
 
 #define SPE_READING(name) CLEANUP(spe_reading_free) struct spe_reading name = { 0 }
@@ -28,9 +31,24 @@ void spe_reading_free(struct spe_reading *reading);
 
 /*
  * The next record at one of the workload's PCs. Returns false at the end, or
- * once the verdict has failed: a record was damaged or not the workload's thread's.
+ * once the verdict has failed: a record was damaged, or is from a thread, a CPU or
+ * an exception level that the event does not watch.
  */
 bool spe_read_next(struct spe_reading *reading, struct spe_record *record);
+
+/* Reads to the end, and counts the retired records. */
+u64 spe_count_retired(struct spe_reading *reading);
+
+/* Fails the verdict over one sample. The format says what is wrong with it. */
+void spe_reject(const struct spe_reading *reading, const struct spe_record *record, const char *fmt,
+		...) PRINTF(3, 4);
+
+static inline bool spe_retired(const struct spe_record *record)
+{
+	return record->events & SPE_EVENT_RETIRED;
+}
+
+const char *spe_op_name(enum spe_op op);
 
 /* Fails the verdict, with the likeliest cause, unless count reaches SPE_ENOUGH. */
 bool spe_check_enough(const struct spe_reading *reading, u64 count, const char *what);

@@ -23,11 +23,11 @@ static u64 slice_shift(const struct setup *setup)
 	return shift;
 }
 
-static bool attempt(struct trial *trial, int cpu)
+static bool attempt(struct trial *trial, const struct site *site)
 {
-	struct setup setup = spe_setup(trial, cpu);
+	struct setup setup = spe_setup(trial, site);
 	struct deed copy = { .routine = ROUTINE_COPY,
-			     .cpu = cpu,
+			     .cpu = cpuset_first(&site->cpus),
 			     .count = UNTIL_STOPPED,
 			     .value = slice_shift(&setup) };
 	/* Enough to wrap twice at one byte a sample: past this, nothing is coming. */
@@ -42,11 +42,6 @@ static bool attempt(struct trial *trial, int cpu)
 		if (!session_poll(&session))
 			return false;
 	return session_stop(&session) && session_halt(&session) && session_judge(&session);
-}
-
-static void run(struct trial *trial)
-{
-	spe_visit_core_types(trial, attempt);
 }
 
 /* How many slices on b is from a, as they go round. */
@@ -99,7 +94,7 @@ static void judge(const struct evidence *evidence, struct verdict *verdict)
 	while (spe_read_next(&reading, &record)) {
 		u64 offset = record.virtual - said->arena, slice = (offset >> SLICE_SHIFT) % SLICES;
 
-		if (!(record.events & SPE_EVENT_RETIRED) || offset >= (u64)ARENA_STRUCT ||
+		if (!spe_retired(&record) || offset >= (u64)ARENA_STRUCT ||
 		    !statement_between(said, record.pc, MARK_copy, MARK_copy_end))
 			continue;
 		if (accesses++ && slices_between(newest, slice) >= SLICES / 2) {
@@ -122,6 +117,8 @@ const struct case_def spe_snapshot = {
 	.summary = "a snapshot of a wrapped ring parses cleanly and holds the newest samples",
 	.needs = NEED_SPE,
 	.event = { .source = SOURCE_SPE, .scope = SCOPE_THREAD, .snapshot = true },
-	.run = run,
+	.arena = true,
+	.sites = spe_core_types,
+	.attempt = attempt,
 	.judge = judge,
 };

@@ -22,13 +22,12 @@ static void expect(struct verdict *verdict, enum stage stage, const char *field,
 static void check_sample(const struct leaf_walk *walk, const struct perf_sample *sample)
 {
 	const struct statement *said = &walk->evidence->said;
-	const struct deed *deed = &said->deeds.items[0];
+	const struct deed *deed = walk->deed;
 	struct verdict *verdict = walk->verdict;
 	bool arm64 = has_link_register(said);
 	u64 lr = 0;
 
 	expect(verdict, STAGE_COMPARE, "a sample's pid", (u64)deed->pid, (u64)sample->pid);
-	expect(verdict, STAGE_COMPARE, "a sample's tid", (u64)deed->tid, (u64)sample->tid);
 	expect(verdict, STAGE_COMPARE, "a sample's period", walk->evidence->setup.period,
 	       sample->period);
 	expect(verdict, STAGE_COMPARE, "a callchain's first entry", (u64)PERF_CONTEXT_USER,
@@ -74,9 +73,16 @@ static void judge(const struct evidence *evidence, struct verdict *verdict)
 	leaf_conclude(&walk);
 }
 
-static void run(struct trial *trial)
+static bool attempt(struct trial *trial, const struct site *site)
 {
-	unwind_take(trial, cpuset_first(&trial->board->usable), ROUTINE_FRAMED_LEAF);
+	return unwind_take(trial, site, &(struct deed){ .routine = ROUTINE_FRAMED_LEAF }, 1);
+}
+
+static void first_cpu(const struct trial *trial, struct sites *sites)
+{
+	struct cpuset cpu = cpuset_of(cpuset_first(&trial->board->usable));
+
+	sites_add_each(trial, &cpu, sites);
 }
 
 const struct case_def unwind_attr = {
@@ -84,6 +90,7 @@ const struct case_def unwind_attr = {
 	.summary =
 		"the kernel accepts and fills in the sample fields that frame-pointer unwinding uses",
 	.event = { .source = SOURCE_SAMPLES, .scope = SCOPE_TASK },
-	.run = run,
+	.sites = first_cpu,
+	.attempt = attempt,
 	.judge = judge,
 };

@@ -1,76 +1,118 @@
 // SPDX-License-Identifier: MIT
-/* Every sample in the leaf must read leaf, parent, main. */
+/* Cases in which every sample in the leaf must have exactly the callers that it had. */
 #include "cases/unwind/sampling.h"
 
 /* Above the 48 bits of a user address, a return address may carry a signature. */
 #define ADDRESS_MASK (BIT(48) - 1)
+#define FIXED_FRAMES \
+	4 /* leaf, parent, main, and main's caller, without which a doubled main would pass */
+#define FRAMES_SHOWN 4
 
 struct chain {
-	u64 frames[4];
-	size_t len;
+	VEC(u64) frames;
 };
+
+static void chain_free(struct chain *chain)
+{
+	vec_free(&chain->frames);
+}
 
 /*
  * The kernel follows frame records, so it rightly leaves out the caller of a leaf
  * that has none. That caller is in LR, which the kernel passes on unstripped.
  */
-static struct chain read_chain(const struct statement *said, const struct perf_sample *sample)
+static void read_chain(const struct statement *said, const struct perf_sample *sample,
+		       struct chain *chain)
 {
-	struct chain chain = { 0 };
 	bool user = false;
 	u64 lr;
 
-	for (size_t i = 0; i < sample->chain_len && chain.len < ARRAY_SIZE(chain.frames); i++) {
+	for (size_t i = 0; i < sample->chain_len; i++) {
 		u64 entry = perf_sample_chain(sample, i);
 
 		if (entry >= (u64)PERF_CONTEXT_MAX)
 			user = entry == (u64)PERF_CONTEXT_USER;
 		else if (user)
-			chain.frames[chain.len++] = entry;
-		if (chain.len == 1 && !leaf_is_framed(said, sample->ip) &&
+			*vec_push(&chain->frames) = entry;
+		if (chain->frames.len == 1 && !leaf_is_framed(said, sample->ip) &&
 		    perf_sample_reg(sample, ARM64_REG_LR, &lr))
-			chain.frames[chain.len++] = lr & ADDRESS_MASK;
+			*vec_push(&chain->frames) = lr & ADDRESS_MASK;
 	}
-	return chain;
 }
 
-static void describe(const struct statement *said, const struct chain *chain, struct buf *text)
+/* The frames that the workload knows of, as far as the kernel's limit lets them through. */
+static void true_chain(const struct leaf_walk *walk, const struct perf_sample *sample,
+		       struct chain *chain)
 {
-	for (size_t i = 0; i < chain->len; i++)
-		buf_printf(text, "%s%s", i ? ", " : "",
-			   statement_place(said, chain->frames[i]).text);
+	const struct statement *said = &walk->evidence->said;
+	u64 fixed[FIXED_FRAMES] = { sample->ip, said->marks[MARK_unwind_parent_return],
+				    said->marks[MARK_unwind_main_return],
+				    said->marks[MARK_unwind_entry_return] };
+	u64 depth = FIXED_FRAMES + (walk->deed->routine == ROUTINE_DEEP ? walk->deed->count : 0);
+	u64 limit = (u64)walk->evidence->setup.max_stack + !leaf_is_framed(said, sample->ip);
+
+	for (u64 i = 0; i < MIN(depth, limit); i++)
+		*vec_push(&chain->frames) =
+			i < FIXED_FRAMES ? fixed[i] : said->marks[MARK_unwind_deep_return];
 }
 
-static void check_chain(const struct evidence *evidence, const struct perf_sample *sample,
-			struct verdict *verdict)
+static void describe(const struct statement *said, const struct chain *chain, size_t from,
+		     struct buf *text)
 {
-	const struct statement *said = &evidence->said;
-	struct chain found = read_chain(said, sample);
-	/* The caller of main too, or a doubled main would go unseen. */
-	struct chain wanted = { { sample->ip, said->marks[MARK_unwind_parent_return],
-				  said->marks[MARK_unwind_main_return],
-				  said->marks[MARK_unwind_entry_return] },
-				ARRAY_SIZE(wanted.frames) };
+	buf_printf(text, "%zu frames", chain->frames.len);
+	for (size_t i = from; i < MIN(chain->frames.len, from + FRAMES_SHOWN); i++)
+		buf_printf(text, "%s%s",
+			   i > from ? ", " :
+			   from	    ? ": ..., " :
+				      ": ",
+			   statement_place(said, chain->frames.items[i]).text);
+}
+
+static void report(const struct leaf_walk *walk, const struct chain *wanted,
+		   const struct chain *found, size_t same)
+{
+	const struct statement *said = &walk->evidence->said;
+	size_t from = same < FRAMES_SHOWN ? 0 : same - 1;
 	CLEANUP(buf_free) struct buf wanted_text = { 0 };
 	CLEANUP(buf_free) struct buf found_text = { 0 };
-	size_t same = 0;
 
-	while (same < found.len && found.frames[same] == wanted.frames[same])
-		same++;
-	if (same == wanted.len)
-		return;
-	if (same < found.len && (found.frames[same] & ADDRESS_MASK) == wanted.frames[same])
-		verdict_fail(verdict, STAGE_COMPARE,
+	if (same < MIN(found->frames.len, wanted->frames.len) &&
+	    (found->frames.items[same] & ADDRESS_MASK) == wanted->frames.items[same])
+		verdict_fail(walk->verdict, STAGE_COMPARE,
 			     "kernel fault: the callchain holds a signed return address");
 	else
-		verdict_fail(verdict, STAGE_COMPARE,
-			     "a wrong callchain on cpu%s, from a leaf %s a frame record",
-			     cpuset_text(&evidence->setup.cpus).text,
-			     leaf_is_framed(said, sample->ip) ? "with" : "without");
-	describe(said, &wanted, &wanted_text);
-	describe(said, &found, &found_text);
-	verdict_wanted(verdict, "%s", buf_text(&wanted_text));
-	verdict_found(verdict, "%s", found.len ? found_text.data : "no user frames");
+		verdict_fail(walk->verdict, STAGE_COMPARE,
+			     "a wrong callchain on cpu%d, from a leaf %s a frame record",
+			     walk->deed->cpu,
+			     wanted->frames.len && leaf_is_framed(said, wanted->frames.items[0]) ?
+				     "with" :
+				     "without");
+	describe(said, wanted, from, &wanted_text);
+	describe(said, found, from, &found_text);
+	verdict_wanted(walk->verdict, "%s", buf_text(&wanted_text));
+	verdict_found(walk->verdict, "%s", buf_text(&found_text));
+}
+
+static void check_chain(const struct leaf_walk *walk, const struct perf_sample *sample)
+{
+	const struct statement *said = &walk->evidence->said;
+	CLEANUP(chain_free) struct chain wanted = { 0 };
+	CLEANUP(chain_free) struct chain found = { 0 };
+	size_t same = 0;
+
+	read_chain(said, sample, &found);
+	true_chain(walk, sample, &wanted);
+	while (same < MIN(found.frames.len, wanted.frames.len) &&
+	       found.frames.items[same] == wanted.frames.items[same])
+		same++;
+	/* Beyond them lies the C library's chain. It may be anything but more of ours, or too long.
+	 */
+	if (same < wanted.frames.len ||
+	    found.frames.len >
+		    (size_t)walk->evidence->setup.max_stack + !leaf_is_framed(said, sample->ip) ||
+	    (same < found.frames.len &&
+	     found.frames.items[same] == said->marks[MARK_unwind_deep_return]))
+		report(walk, &wanted, &found, same);
 }
 
 static void judge(const struct evidence *evidence, struct verdict *verdict)
@@ -79,28 +121,66 @@ static void judge(const struct evidence *evidence, struct verdict *verdict)
 	struct perf_sample sample;
 
 	while (leaf_next(&walk, &sample))
-		check_chain(evidence, &sample, verdict);
+		check_chain(&walk, &sample);
 	leaf_conclude(&walk);
 }
 
-static bool attempt(struct trial *trial, int cpu)
+static bool take_both_leaves(struct trial *trial, const struct site *site, u64 value)
 {
-	return (!routine_exists(ROUTINE_BARE_LEAF) || unwind_take(trial, cpu, ROUTINE_BARE_LEAF)) &&
-	       unwind_take(trial, cpu, ROUTINE_FRAMED_LEAF);
+	struct deed bare = { .routine = ROUTINE_BARE_LEAF, .value = value };
+	struct deed framed = { .routine = ROUTINE_FRAMED_LEAF, .value = value };
+
+	return (!routine_exists(ROUTINE_BARE_LEAF) || unwind_take(trial, site, &bare, 1)) &&
+	       unwind_take(trial, site, &framed, 1);
 }
 
-static void run(struct trial *trial)
+static bool attempt_leaf(struct trial *trial, const struct site *site)
 {
-	struct cpuset cpus = board_core_types(trial->board, &trial->board->usable);
-
-	trial_visit_cpus(trial, &cpus, attempt);
+	return take_both_leaves(trial, site, 0);
 }
 
-const struct case_def unwind_fp_leaf = {
-	.name = "unwind_fp_leaf",
-	.summary =
-		"every sample in a leaf reads leaf, parent, main, with a frame record or without",
-	.event = { .source = SOURCE_SAMPLES, .scope = SCOPE_TASK },
-	.run = run,
-	.judge = judge,
-};
+static bool attempt_signed(struct trial *trial, const struct site *site)
+{
+	if (!trial->board->signs_pointers)
+		return trial_pass_over(trial, "no pointer authentication",
+				       "the CPU or the kernel does not sign return addresses");
+	return take_both_leaves(trial, site, BIT(UNWIND_SIGN_BIT));
+}
+
+/* One stack that just fits the limit, and one that must be cut at it. */
+static bool attempt_deep(struct trial *trial, const struct site *site)
+{
+	u32 limit = unwind_max_stack(trial);
+	struct deed fits = { .routine = ROUTINE_DEEP,
+			     .count = MAX(limit, FIXED_FRAMES + 2) - FIXED_FRAMES - 1 };
+	struct deed exceeds = { .routine = ROUTINE_DEEP, .count = (u64)limit + FIXED_FRAMES };
+
+	return unwind_take(trial, site, &fits, 1) && unwind_take(trial, site, &exceeds, 1);
+}
+
+/* Each at a depth of its own, so that a chain names its thread. */
+static bool attempt_threads(struct trial *trial, const struct site *site)
+{
+	struct deed deeds[MOST_SPINNERS];
+
+	for (u32 i = 0; i < MOST_SPINNERS; i++)
+		deeds[i] = (struct deed){ .routine = ROUTINE_DEEP, .count = i + 1 };
+	return unwind_take(trial, site, deeds, MOST_SPINNERS);
+}
+
+#define CHAIN_CASE(id, how, what)                                           \
+	const struct case_def id = {                                        \
+		.name = #id,                                                \
+		.summary = (what),                                          \
+		.event = { .source = SOURCE_SAMPLES, .scope = SCOPE_TASK }, \
+		.sites = unwind_core_types,                                 \
+		.attempt = (how),                                           \
+		.judge = judge,                                             \
+	}
+
+CHAIN_CASE(unwind_fp_leaf, attempt_leaf,
+	   "every sample in a leaf reads leaf, parent, main, with a frame record or without");
+CHAIN_CASE(unwind_deep, attempt_deep,
+	   "a recursion is followed whole up to the kernel's limit, and cut there");
+CHAIN_CASE(unwind_threads, attempt_threads, "threads that share a CPU each get their own chain");
+CHAIN_CASE(unwind_signed, attempt_signed, "signed return addresses come out of the chain stripped");

@@ -6,7 +6,10 @@
 
 /* A millisecond of cpu-clock, and about that in cycles. */
 #define PERIOD 1000000
-#define PLANNED_SAMPLES (2 * LEAF_SAMPLES)
+#define PLANNED_SAMPLES (LEAF_SAMPLES * 3 / 2)
+/* A sample of this depth takes 4 KiB, an eighth of the data ring. */
+#define DEEPEST_CHAIN 512
+#define MOST_RECORD_BYTES (512 * KIB)
 
 static bool in_leaf(const struct statement *said, u64 pc)
 {
@@ -17,35 +20,65 @@ static bool in_leaf(const struct statement *said, u64 pc)
 	       statement_between(said, pc, MARK_framed_leaf, MARK_framed_leaf_end);
 }
 
-static u64 count_samples(const struct perfdata *data, size_t *offset)
+void unwind_core_types(const struct trial *trial, struct sites *sites)
 {
-	struct perf_record record;
-	struct error err;
-	u64 count = 0;
+	struct cpuset cpus = board_core_types(trial->board, &trial->board->usable);
 
-	while (perfdata_next(data, offset, &record, &err) > 0)
-		count += record.type == PERF_RECORD_SAMPLE;
-	return count;
+	sites_add_each(trial, &cpus, sites);
 }
 
-bool unwind_take(struct trial *trial, int cpu, enum routine routine)
+u32 unwind_max_stack(const struct trial *trial)
 {
-	struct deed spin = { .routine = routine, .cpu = cpu };
-	struct cpuset cpus = cpuset_of(cpu);
-	struct setup setup = session_setup(trial, &cpus);
-	u64 patience = trial_patience(trial), samples = 0;
+	return (u32)MIN(trial->board->max_stack, DEEPEST_CHAIN);
+}
+
+struct tally {
+	size_t offset;
+	u64 samples[MOST_SPINNERS];
+};
+
+/* Counts the new samples, and returns the fewest that any worker has. */
+static u64 fewest_samples(const struct session *session, struct tally *tally)
+{
+	const struct perfdata *data = &session->evidence.data;
+	struct perf_record record;
+	struct perf_sample sample;
+	u64 fewest = UINT64_MAX;
+	struct error err;
+
+	while (perfdata_next(data, &tally->offset, &record, &err) > 0)
+		if (record.type == PERF_RECORD_SAMPLE &&
+		    !perf_sample_parse(data, &record, &sample, &err))
+			for (u32 i = 0; i < session->crew.hired; i++)
+				tally->samples[i] += sample.tid == crew_tid(&session->crew, i);
+	for (u32 i = 0; i < session->crew.hired; i++)
+		fewest = MIN(fewest, tally->samples[i]);
+	return fewest;
+}
+
+bool unwind_take(struct trial *trial, const struct site *site, const struct deed *deeds, u32 count)
+{
+	struct setup setup = session_setup(trial, &site->cpus);
+	u64 patience = trial_patience(trial);
+	struct deed placed[MOST_SPINNERS];
+	struct tally tally = { 0 };
 	SESSION(session, trial);
-	size_t offset = 0;
 
 	setup.period = PERIOD;
-	if (!session_launch(&session, 1, false) || !session_hire(&session, 1, WORKER_THREAD) ||
-	    !session_open(&session, &setup) || !session_start(&session, &spin, 1, CREW_TOGETHER))
+	setup.max_stack = unwind_max_stack(trial);
+	for (u32 i = 0; i < count; i++) {
+		placed[i] = deeds[i];
+		placed[i].worker = i;
+		placed[i].cpu = cpuset_first(&site->cpus);
+	}
+	if (!session_launch(&session, count) || !session_open(&session, &setup) ||
+	    !session_hire(&session, count, WORKER_THREAD) ||
+	    !session_start(&session, placed, count, CREW_TOGETHER))
 		return false;
-	while (samples < trial_work(trial, PLANNED_SAMPLES) && clock_ms() < patience) {
+	while (fewest_samples(&session, &tally) < PLANNED_SAMPLES && clock_ms() < patience &&
+	       session.evidence.data.records.len < MOST_RECORD_BYTES)
 		if (!session_poll(&session))
 			return false;
-		samples += count_samples(&session.evidence.data, &offset);
-	}
 	return session_stop(&session) && session_halt(&session) && session_judge(&session);
 }
 
@@ -66,10 +99,15 @@ bool leaf_next(struct leaf_walk *walk, struct perf_sample *sample)
 			break;
 		}
 		walk->samples++;
-		if (in_leaf(&evidence->said, sample->ip)) {
-			walk->in_leaf++;
+		if (!in_leaf(&evidence->said, sample->ip))
+			continue;
+		walk->deed = statement_find(&evidence->said, sample->tid);
+		if (walk->deed && walk->deed->worker < MOST_SPINNERS) {
+			walk->in_leaf[walk->deed->worker]++;
 			return true;
 		}
+		verdict_fail(walk->verdict, STAGE_COMPARE,
+			     "a sample's tid, %d, is none of the workload's", sample->tid);
 	}
 	return false;
 }
@@ -80,17 +118,21 @@ void leaf_conclude(const struct leaf_walk *walk)
 	const char *event = setup->cpu_clock ? "cpu-clock" : "cycles";
 	struct verdict *verdict = walk->verdict;
 
-	if (walk->in_leaf < LEAF_SAMPLES) {
-		verdict_fail(verdict, STAGE_RECORD, "too few %s samples in the leaf on cpu%s",
-			     event, cpuset_text(&setup->cpus).text);
-		verdict_wanted(verdict, "at least %d", LEAF_SAMPLES);
-		verdict_found(verdict, "%" PRIu64 ", of %" PRIu64 " samples in all", walk->in_leaf,
+	vec_for_each(deed, &walk->evidence->said.deeds) {
+		u64 found = walk->in_leaf[deed->worker % MOST_SPINNERS];
+
+		verdict_count(verdict, "leaf_samples", found);
+		if (found >= LEAF_SAMPLES)
+			continue;
+		verdict_fail(verdict, STAGE_RECORD, "too few %s samples in the leaf on cpu%d",
+			     event, deed->cpu);
+		verdict_wanted(verdict, "at least %d from TID %d", LEAF_SAMPLES, deed->tid);
+		verdict_found(verdict, "%" PRIu64 ", of %" PRIu64 " samples in all", found,
 			      walk->samples);
 		if (!walk->samples && !setup->cpu_clock)
 			verdict_fix(verdict,
 				    "check the PMU's interrupt in the device tree or ACPI");
 	}
-	verdict_count(verdict, "leaf_samples", walk->in_leaf);
 	verdict_note(verdict, "cpu%s sampled with %s", cpuset_text(&setup->cpus).text, event);
 	verdict_pass(verdict);
 }

@@ -7,14 +7,26 @@
 
 #define LEAF_SAMPLES 20
 
-/* Records that routine on one CPU until there are enough samples, and has it judged. */
-bool unwind_take(struct trial *trial, int cpu, enum routine routine);
+#define MOST_SPINNERS 4
+
+/* For case_def.sites: one CPU of each core type, since each may have a PMU of its own. */
+void unwind_core_types(const struct trial *trial, struct sites *sites);
+
+/*
+ * Has each deed done by a thread of its own, at the site, until each has given
+ * enough samples. The threads are started after the event, which they inherit.
+ */
+bool unwind_take(struct trial *trial, const struct site *site, const struct deed *deeds, u32 count);
+
+/* The deepest chain that a case asks for. */
+u32 unwind_max_stack(const struct trial *trial);
 
 struct leaf_walk {
 	const struct evidence *evidence;
 	struct verdict *verdict;
 	size_t offset;
-	u64 samples, in_leaf;
+	u64 samples, in_leaf[MOST_SPINNERS];
+	const struct deed *deed; /* that the last sample is from */
 	struct perf_record record;
 };
 
@@ -32,5 +44,5 @@ static inline bool leaf_is_framed(const struct statement *said, u64 pc)
 /* The next sample in a leaf. Returns false at the end, or once the verdict has failed. */
 bool leaf_next(struct leaf_walk *walk, struct perf_sample *sample);
 
-/* Passes the verdict if it has not failed and there were enough samples. */
+/* Passes the verdict if it has not failed and each thread had enough samples. */
 void leaf_conclude(const struct leaf_walk *walk);

@@ -1,0 +1,132 @@
+// SPDX-License-Identifier: MIT
+/* Cases about tracing user code, the kernel, or both. */
+#include "cases/etm/levels.h"
+
+#include "cases/etm/exact.h"
+#include "cases/etm/explain.h"
+#include "cases/etm/site.h"
+
+#define SYSTEM_CALLS 2
+
+void note_executed(void *executed, const struct etm_element *element)
+{
+	struct executed *seen = executed;
+	bool high = element->start >> 63;
+
+	if (element->kind != ETM_RANGE && element->kind != ETM_UNREADABLE)
+		return;
+	if (high && !seen->kernel++)
+		seen->first_kernel = element->start;
+	/* Firmware and the kernel's identity map have low addresses too. */
+	if (!high && !element->level && !seen->user++)
+		seen->first_user = element->start;
+}
+
+/*
+ * Going to sleep alone makes tens of KiB of kernel trace, which may push the user's
+ * part out of a small ring. So a second take is filtered to that part.
+ */
+static bool attempt(struct trial *trial, const struct site *site)
+{
+	struct deed calls = {
+		.routine = ROUTINE_CALLS,
+		.cpu = cpuset_first(&site->cpus),
+		.count = trial_work(trial, SYSTEM_CALLS),
+		.value = calls_value(1, 0),
+		.unseen = trial->test->def->event.levels == LEVELS_KERNEL,
+	};
+	SESSION(session, trial);
+	struct setup setup;
+
+	if (!etm_prepare(&session, site, 1, &setup))
+		return false;
+	setup.may_lose = trial->board->etm.comparators[calls.cpu];
+	if (!session_open(&session, &setup) || !session_take(&session, &calls, 1, CREW_IN_TURN))
+		return false;
+	if (!setup.may_lose || setup.asked.levels == LEVELS_USER)
+		return true;
+	setup.may_lose = false;
+	setup.filters[0] = etm_range(&session, MARK_traced_start, MARK_traced_end);
+	return session_open(&session, &setup) && session_take(&session, &calls, 1, CREW_IN_TURN);
+}
+
+static bool check_absent(u64 count, u64 first, const char *level, struct verdict *verdict)
+{
+	if (!count)
+		return true;
+	verdict_fail(verdict, STAGE_COMPARE,
+		     "kernel fault: %s code was excluded, but is in the trace", level);
+	verdict_wanted(verdict, "no %s instruction executed", level);
+	verdict_found(verdict, "%" PRIu64 " stretches of them, the first at 0x%" PRIx64, count,
+		      first);
+	return false;
+}
+
+static bool check_kernel_present(const struct etm_reading *reading, const struct executed *seen,
+				 struct verdict *verdict)
+{
+	if (!seen->kernel && !etm_explain_loss(reading, verdict) &&
+	    !etm_explain_stage(reading, cpuset_first(&reading->evidence->setup.cpus), verdict))
+		verdict_fail(verdict, STAGE_COMPARE,
+			     "kernel code was asked for, but the trace shows none executed");
+	verdict_count(verdict, "kernel_stretches", seen->kernel);
+	return seen->kernel;
+}
+
+/* A FIFO often overflows on kernel code, and that is no matter here. */
+static void check_with_kernel(const struct etm_reading *reading, const struct executed *seen,
+			      struct verdict *verdict)
+{
+	const struct setup *setup = &reading->evidence->setup;
+	bool user = setup->asked.levels == LEVELS_BOTH;
+
+	if ((!user && !check_absent(seen->user, seen->first_user, "user", verdict)) ||
+	    (setup->filters[0].kind == FILTER_NONE &&
+	     !check_kernel_present(reading, seen, verdict)))
+		return;
+	if (setup->may_lose &&
+	    (reading->flags.truncated || reading->flags.full || reading->overflows))
+		user = false;
+	else if (aux_flags_explain(reading->evidence, &reading->flags, verdict))
+		return;
+	if (user)
+		etm_check_with_gaps(reading, verdict);
+	else
+		aux_flags_mention(&reading->flags, verdict);
+}
+
+static void judge(const struct evidence *evidence, struct verdict *verdict)
+{
+	struct executed seen = { 0 };
+	ETM_READING(reading);
+
+	reading.watch = note_executed;
+	reading.arg = &seen;
+	if (!etm_read(evidence, &reading, verdict))
+		return;
+	if (evidence->setup.asked.levels != LEVELS_USER)
+		check_with_kernel(&reading, &seen, verdict);
+	else if (check_absent(seen.kernel, seen.first_kernel, "kernel", verdict))
+		etm_check_exact(&reading, verdict);
+	verdict_pass(verdict);
+}
+
+#define LEVELS_CASE(id, which, what)              \
+	const struct case_def id = {              \
+		.name = #id,                      \
+		.summary = (what),                \
+		.needs = NEED_ETM,                \
+		.event = { .source = SOURCE_ETM,  \
+			   .scope = SCOPE_THREAD, \
+			   .levels = (which),     \
+			   .unfiltered = true },  \
+		.sites = etm_core_types,          \
+		.attempt = attempt,               \
+		.judge = judge,                   \
+	}
+
+LEVELS_CASE(etm_user_only, LEVELS_USER, "user-only trace shows no kernel instruction executed");
+LEVELS_CASE(etm_kernel_only, LEVELS_KERNEL,
+	    "kernel-only trace shows the kernel, and no user instruction executed");
+LEVELS_CASE(etm_user_and_kernel, LEVELS_BOTH,
+	    "trace that excludes nothing shows the kernel and the user's path");

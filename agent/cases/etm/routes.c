@@ -1,0 +1,298 @@
+// SPDX-License-Identifier: MIT
+/* Cases about the way from tracer to ring: which sink, under which trace ID, for whom. */
+#include "cases/etm/routes.h"
+
+#include <pthread.h>
+
+#include "cases/etm/exact.h"
+#include "cases/etm/site.h"
+
+/* Those above are the formatter's own, for flushes and triggers. */
+#define LAST_TRACE_ID 0x6f
+
+static void every_route(const struct trial *trial, struct sites *sites)
+{
+	const struct board *board = trial->board;
+	struct cpuset tracers = cpuset_and(&board->usable, &board->etm.cpus);
+
+	vec_for_each(sink, &board->etm.sinks)
+		cpuset_for_each(cpu, &tracers)
+			if (cpuset_has(&sink->cpus, cpu))
+				*vec_push(&sites->list) = (struct site){ sink, cpuset_of(cpu) };
+	cpuset_for_each(cpu, &tracers)
+		if (!board_default_sink(board, cpu))
+			*vec_push(&sites->list) = (struct site){ NULL, cpuset_of(cpu) };
+}
+
+static bool attempt_route(struct trial *trial, const struct site *site)
+{
+	struct deed marker = marker_deed(0, cpuset_first(&site->cpus), 0x1234);
+	SESSION(session, trial);
+	struct setup setup;
+
+	if (!site->sink) {
+		verdict_fail(&trial->verdict, STAGE_SETUP,
+			     "the tracer of cpu%d has no route to any sink", marker.cpu);
+		verdict_fix(&trial->verdict,
+			    "check its funnels and ports in the device tree or ACPI");
+		return false;
+	}
+	if (!etm_prepare(&session, site, 1, &setup) || !session_open(&session, &setup) ||
+	    !session_start(&session, &marker, 1, CREW_IN_TURN) || !session_finish(&session))
+		return false;
+	session.evidence.sink_state = sink_read_state(trial->board, site->sink);
+	return session_stop(&session) && session_judge(&session);
+}
+
+/* An event that names a sink which the kernel cannot find goes to the default one in silence. */
+static void judge_route(const struct evidence *evidence, struct verdict *verdict)
+{
+	const struct sink *sink = &evidence->setup.sink;
+	ETM_READING(reading);
+
+	if (!etm_read(evidence, &reading, verdict) || !etm_check_exact(&reading, verdict))
+		return;
+	vec_for_each(tracer, &reading.tracers.list) {
+		if (!tracer->has_sink || tracer->sink_hash == sink->hash)
+			continue;
+		verdict_fail(
+			verdict, STAGE_RECORD,
+			"kernel fault: the trace of cpu%d is reported from another sink than %s",
+			tracer->cpu, sink->name);
+		verdict_wanted(verdict, "sink ID 0x%x", sink->hash);
+		verdict_found(verdict, "sink ID 0x%x", tracer->sink_hash);
+	}
+	if (evidence->sink_state == SINK_NOT_CAPTURING)
+		verdict_fail(
+			verdict, STAGE_RECORD,
+			"kernel fault: trace came, but the registers of %s say that it was not capturing",
+			sink->name);
+	vec_for_each(block, &reading.flags.blocks.list)
+		if (block->size && !(block->flags & AUX_FLAG_RAW) == (sink->kind == SINK_TRBE))
+			verdict_fail(verdict, STAGE_RECORD,
+				     "kernel fault: the trace is not in the format of %s",
+				     sink->name);
+	verdict_count(verdict, "routes", 1);
+	verdict_pass(verdict);
+}
+
+const struct case_def etm_sinks = {
+	.name = "etm_sinks",
+	.summary = "every CPU traces to every sink that it reaches, and really through that sink",
+	.needs = NEED_ETM,
+	.event = { .source = SOURCE_ETM, .scope = SCOPE_CPU },
+	.sites = every_route,
+	.attempt = attempt_route,
+	.judge = judge_route,
+};
+
+/* To the kernel an ETF and an ETB are equally good, and it takes the nearest of equals. */
+static bool attempt_default_sink(struct trial *trial, const struct site *site)
+{
+	int cpu = cpuset_first(&site->cpus);
+
+	vec_for_each(other, &trial->board->etm.sinks)
+		if (other != site->sink && cpuset_has(&other->cpus, cpu) &&
+		    MIN(other->kind, SINK_ETF) == MIN(site->sink->kind, SINK_ETF))
+			return trial_pass_over(trial, "no one best sink",
+					       "cpu%d reaches both %s and %s", cpu,
+					       site->sink->name, other->name);
+	return attempt_route(trial, site);
+}
+
+const struct case_def etm_default_sink = {
+	.name = "etm_default_sink",
+	.summary = "an event that names no sink gets the best: TRBE, then ETR, then ETF or ETB",
+	.needs = NEED_ETM,
+	.event = { .source = SOURCE_ETM, .scope = SCOPE_CPU, .default_sink = true },
+	.sites = etm_core_types,
+	.attempt = attempt_default_sink,
+	.judge = judge_route,
+};
+
+static bool check_strangers(const struct etm_reading *reading, struct verdict *verdict)
+{
+	const struct etm_stats *stats = etm_decoder_stats(reading->decoder);
+
+	for (unsigned int id = 1; id <= LAST_TRACE_ID; id++) {
+		bool known = false;
+
+		vec_for_each(tracer, &reading->tracers.list)
+			known |= tracer->trace_id == id;
+		if (known || !stats->ids[id].bytes)
+			continue;
+		verdict_fail(
+			verdict, STAGE_COMPARE,
+			"kernel fault: there is trace from a source that the event does not watch");
+		verdict_wanted(verdict, "the trace IDs of cpu%s",
+			       cpuset_text(&reading->evidence->setup.cpus).text);
+		verdict_found(verdict, "%" PRIu64 " bytes under trace ID 0x%x",
+			      stats->ids[id].bytes, id);
+		return false;
+	}
+	return true;
+}
+
+void etm_judge_no_strangers(const struct evidence *evidence, struct verdict *verdict)
+{
+	ETM_READING(reading);
+
+	if (etm_read(evidence, &reading, verdict) && etm_check_exact(&reading, verdict) &&
+	    check_strangers(&reading, verdict))
+		verdict_pass(verdict);
+}
+
+static void check_trace_id(const struct etm_reading *reading, const struct etm_tracer *tracer,
+			   struct verdict *verdict)
+{
+	const struct setup *setup = &reading->evidence->setup;
+
+	if (!tracer->reported && setup->reports_ids)
+		verdict_fail(verdict, STAGE_RECORD,
+			     "kernel fault: no AUX_OUTPUT_HW_ID record came for cpu%d",
+			     tracer->cpu);
+	if (!tracer->trace_id || tracer->trace_id > LAST_TRACE_ID)
+		verdict_fail(verdict, STAGE_RECORD,
+			     "kernel fault: cpu%d has the reserved trace ID 0x%x", tracer->cpu,
+			     tracer->trace_id);
+	/* Each TRBE has a stream of its own, and may use any ID. */
+	for (const struct etm_tracer *other = reading->tracers.list.items; other < tracer; other++)
+		if (other->trace_id == tracer->trace_id && setup->sink.kind != SINK_TRBE)
+			verdict_fail(verdict, STAGE_RECORD,
+				     "kernel fault: cpu%d and cpu%d share trace ID 0x%x",
+				     other->cpu, tracer->cpu, tracer->trace_id);
+}
+
+static void judge_trace_ids(const struct evidence *evidence, struct verdict *verdict)
+{
+	ETM_READING(reading);
+
+	if (!etm_read(evidence, &reading, verdict))
+		return;
+	/* A start that failed reports nothing, and has its own message. */
+	if (!reading.flags.lost && !reading.flags.refused)
+		vec_for_each(tracer, &reading.tracers.list)
+			check_trace_id(&reading, tracer, verdict);
+	if (etm_check_exact(&reading, verdict) && check_strangers(&reading, verdict))
+		verdict_pass(verdict);
+	if (!evidence->setup.reports_ids)
+		verdict_note(verdict,
+			     "where the kernel reports no trace ID, 0x10 + 2 * cpu is expected");
+}
+
+static bool attempt_trace_ids(struct trial *trial, const struct site *site)
+{
+	struct deed deeds[CREW_DEEDS];
+	size_t count = markers_on(&site->cpus, deeds);
+
+	return etm_play(trial, site, deeds, count, CREW_IN_TURN);
+}
+
+const struct case_def etm_trace_ids = {
+	.name = "etm_trace_ids",
+	.summary = "each CPU's reported trace ID is valid, its own, and the one in the stream",
+	.needs = NEED_ETM,
+	.event = { .source = SOURCE_ETM, .scope = SCOPE_CPU },
+	.sites = etm_all_cpus,
+	.attempt = attempt_trace_ids,
+	.judge = judge_trace_ids,
+};
+
+static void shared_sinks(const struct trial *trial, struct sites *sites)
+{
+	etm_sink_kinds(trial, sites);
+	vec_for_each(site, &sites->list) {
+		struct cpuset cpus = cpuset_and(&site->sink->cpus, &trial->board->usable);
+
+		cpuset_add(&site->cpus, cpuset_nth(&cpus, 1));
+	}
+}
+
+struct rival {
+	struct session session;
+	struct setup setup;
+	bool opened;
+};
+
+/* A sink belongs to the thread that opened the event. */
+static void *open_rival(void *arg)
+{
+	struct rival *rival = arg;
+
+	rival->opened = session_open(&rival->session, &rival->setup);
+	return NULL;
+}
+
+static bool contend(struct session *owner, struct rival *rival, const struct deed deeds[3])
+{
+	struct session *other = &rival->session;
+	struct error err;
+	pthread_t thread;
+
+	if (!pthread_create(&thread, NULL, open_rival, rival))
+		pthread_join(thread, NULL);
+	else
+		verdict_fail(&owner->trial->verdict, STAGE_RUN, "cannot start a thread");
+	if (!rival->opened || !session_start(owner, &deeds[0], 1, CREW_IN_TURN) ||
+	    !session_finish(owner))
+		return false;
+	if (recorder_start(&other->recorder, &other->evidence, &err))
+		return trial_error(owner->trial, STAGE_RECORD, &err);
+	crew_begin(&owner->crew, &deeds[1], 2, CREW_IN_TURN);
+	if (!session_finish(owner))
+		return false;
+	if (recorder_stop(&other->recorder, &other->evidence, &err))
+		return trial_error(owner->trial, STAGE_RECORD, &err);
+	return session_stop(owner) && session_judge(owner) && session_judge(other);
+}
+
+static bool attempt_sink_busy(struct trial *trial, const struct site *site)
+{
+	int ours = cpuset_first(&site->cpus), theirs = cpuset_nth(&site->cpus, 1);
+	struct deed deeds[] = { marker_deed(0, ours, 1), marker_deed(1, theirs, 2),
+				marker_deed(0, ours, 3) };
+	struct rival rival = { .session = { .trial = trial } };
+	SESSION(owner, trial);
+	bool passed;
+
+	if (ours == theirs)
+		return etm_needs_two_cpus(trial, site);
+	deeds[1].unseen = true;
+	if (!etm_prepare(&owner, &(struct site){ site->sink, cpuset_of(ours) }, 2, &rival.setup) ||
+	    !session_open(&owner, &rival.setup))
+		return false;
+	rival.setup.cpus = cpuset_of(theirs);
+	rival.setup.rival = true;
+	passed = contend(&owner, &rival, deeds);
+	session_end(&rival.session);
+	return passed;
+}
+
+static void judge_sink_busy(const struct evidence *evidence, struct verdict *verdict)
+{
+	CLEANUP(aux_flags_free) struct aux_flags flags = { 0 };
+
+	if (!evidence->setup.rival) {
+		etm_judge_no_strangers(evidence, verdict);
+		return;
+	}
+	if (aux_flags_read(evidence, &flags, verdict) && (flags.announced || !flags.refused)) {
+		verdict_fail(verdict, STAGE_RECORD,
+			     "kernel fault: a second owner was not turned away from %s",
+			     evidence->setup.sink.name);
+		verdict_wanted(verdict, "an empty TRUNCATED record, and no trace");
+		verdict_found(verdict, "%u such records, and %" PRIu64 " bytes", flags.refused,
+			      flags.announced);
+	}
+	verdict_pass(verdict);
+}
+
+const struct case_def etm_sink_busy = {
+	.name = "etm_sink_busy",
+	.summary = "a second owner is told that a shared sink is busy, and the first loses nothing",
+	.needs = NEED_ETM,
+	.event = { .source = SOURCE_ETM, .scope = SCOPE_CPU },
+	.sites = shared_sinks,
+	.attempt = attempt_sink_busy,
+	.judge = judge_sink_busy,
+};

@@ -1,0 +1,7 @@
+/* SPDX-License-Identifier: MIT */
+#pragma once
+
+#include "cases/case.h"
+
+/* Exact paths, and no bytes under a trace ID that is none of the watched CPUs'. */
+judge_fn etm_judge_no_strangers;

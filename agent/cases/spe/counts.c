@@ -1,0 +1,210 @@
+// SPDX-License-Identifier: MIT
+/* Cases in which the samples of a loop of known length are counted: the period, and the ring. */
+#include "cases/spe/reading.h"
+#include "cases/spe/site.h"
+#include "workloads/path.h"
+
+/*
+ * Percentages of instructions / period. Collisions drop samples, and are flagged only
+ * at a buffer-full interrupt; and a core may fuse a compare with its branch. One that
+ * samples micro-operations may split instructions too. Half or twice is never right.
+ */
+#define LEAST_PERCENT 56
+#define MOST_PERCENT 110
+#define MOST_PERCENT_MICRO_OPS 175
+
+/* Not a power of two, and above any core's minimum. */
+#define LONG_PERIOD (23 * 256)
+/* Four turns of the loop are 17 instructions, and this period + 1 is a multiple of 17. */
+#define RESONANT_PERIOD 4096
+#define LOOP_INSTRUCTIONS 6
+#define LAPS 2
+/* A PC, an operation, its events, two counters and an end. */
+#define SMALLEST_RECORD 16
+
+static bool check_count(struct spe_reading *reading)
+{
+	const struct setup *setup = &reading->evidence->setup;
+	u64 expected = path_length(&reading->evidence->said, ANY_TID, ANY_CPU) / setup->period;
+	u64 least = expected * LEAST_PERCENT / 100;
+	u64 most = expected * (setup->micro_ops ? MOST_PERCENT_MICRO_OPS : MOST_PERCENT) / 100 + 1;
+	u64 found = spe_count_retired(reading);
+	struct verdict *verdict = reading->verdict;
+
+	if (!spe_check_enough(reading, found, "retired samples") ||
+	    aux_flags_explain(reading->evidence, &reading->flags, verdict))
+		return false;
+	if (found >= least && found <= most)
+		return true;
+	verdict_fail(verdict, STAGE_COMPARE,
+		     "the number of samples does not fit a period of %" PRIu64
+		     ", and no loss was flagged",
+		     setup->period);
+	verdict_wanted(verdict, "%" PRIu64 " to %" PRIu64, least, most);
+	verdict_found(verdict, "%" PRIu64 ", in %zu AUX records", found,
+		      reading->flags.blocks.list.len);
+	return false;
+}
+
+static void judge_count(const struct evidence *evidence, struct verdict *verdict)
+{
+	SPE_READING(reading);
+
+	if (!spe_read(evidence, &reading, verdict) || !check_count(&reading))
+		return;
+	if (reading.flags.wraps)
+		verdict_count(verdict, "wraps", reading.flags.wraps);
+	spe_conclude(&reading);
+}
+
+static bool attempt_period(struct trial *trial, const struct site *site)
+{
+	struct setup setup = spe_setup(trial, site);
+
+	if (!spe_play(trial, &setup, ROUTINE_PURE_LOOP, 1))
+		return false;
+	setup.period = (u64)LONG_PERIOD;
+	return spe_play(trial, &setup, ROUTINE_PURE_LOOP, 1);
+}
+
+static bool attempt_jitter(struct trial *trial, const struct site *site)
+{
+	struct setup setup = spe_setup(trial, site);
+
+	setup.period = RESONANT_PERIOD;
+	return spe_play(trial, &setup, ROUTINE_PURE_LOOP, 1);
+}
+
+/* Even with each compare fused to its branch, no PC has more than about half the samples. */
+static void judge_jitter(const struct evidence *evidence, struct verdict *verdict)
+{
+	u64 hits[LOOP_INSTRUCTIONS] = { 0 }, most = 0;
+	struct spe_record record;
+	SPE_READING(reading);
+
+	if (!spe_read(evidence, &reading, verdict))
+		return;
+	while (spe_read_next(&reading, &record))
+		hits[(record.pc - evidence->said.marks[MARK_pure_loop]) / INSTRUCTION_SIZE %
+		     LOOP_INSTRUCTIONS]++;
+	array_for_each(count, hits)
+		most = MAX(most, *count);
+	if (spe_check_enough(&reading, reading.ours, "samples") && most > reading.ours * 3 / 4) {
+		verdict_fail(verdict, STAGE_COMPARE,
+			     "jitter was asked for, but sampling fell in step with the loop");
+		verdict_found(verdict, "%" PRIu64 " of %" PRIu64 " samples at one PC", most,
+			      reading.ours);
+	}
+	spe_conclude(&reading);
+}
+
+/* The driver puts its limit at the watermark, so the buffer fills once a page. */
+static bool attempt_buffer_full(struct trial *trial, const struct site *site)
+{
+	struct setup setup = spe_setup(trial, site);
+	u64 page = trial->board->page_size;
+	SESSION(session, trial);
+	struct deed loop;
+
+	setup.aux_size = MAX(setup.aux_size, 16 * page);
+	setup.watermark = page;
+	setup.outgrow = 3 * page;
+	loop = spe_deed(&setup, ROUTINE_PURE_LOOP, trial_work(trial, 12 * page / SPE_RECORD_SIZE));
+	return spe_open(&session, &setup) && session_take(&session, &loop, 1, CREW_IN_TURN);
+}
+
+static void judge_buffer_full(const struct evidence *evidence, struct verdict *verdict)
+{
+	const struct setup *setup = &evidence->setup;
+	SPE_READING(reading);
+
+	if (!spe_read(evidence, &reading, verdict) || !check_count(&reading))
+		return;
+	if (reading.flags.bytes <= setup->outgrow) {
+		verdict_fail(verdict, STAGE_RECORD,
+			     "the buffer never filled often enough, so nothing is proved");
+		verdict_retry(verdict, RETRY_MORE_WORK);
+	}
+	vec_for_each(block, &reading.flags.blocks.list) {
+		if (block->announced <= 2 * setup->watermark)
+			continue;
+		verdict_fail(verdict, STAGE_RECORD,
+			     "kernel fault: the buffer ran past its watermark with no interrupt");
+		verdict_wanted(verdict, "a record for each %" PRIu64 " bytes", setup->watermark);
+		verdict_found(verdict, "one of %" PRIu64, block->announced);
+	}
+	spe_conclude(&reading);
+}
+
+static struct setup small_ring(const struct trial *trial, const struct site *site)
+{
+	struct setup setup = spe_setup(trial, site);
+
+	setup.aux_size = smallest_ring(trial);
+	return setup;
+}
+
+static bool attempt_ring_wrap(struct trial *trial, const struct site *site)
+{
+	struct setup setup = small_ring(trial, site);
+	struct deed loop = spe_deed(&setup, ROUTINE_PURE_LOOP,
+				    trial_work(trial, setup.aux_size * 5 / 8 / SPE_RECORD_SIZE));
+	SESSION(session, trial);
+
+	return spe_open(&session, &setup) && session_until_wrapped(&session, loop, LAPS, false);
+}
+
+static bool attempt_overflow(struct trial *trial, const struct site *site)
+{
+	struct setup setup = small_ring(trial, site);
+	struct deed loop = spe_deed(&setup, ROUTINE_PURE_LOOP,
+				    trial_work(trial, 2 * setup.aux_size / SMALLEST_RECORD));
+	SESSION(session, trial);
+
+	return spe_open(&session, &setup) && session_take(&session, &loop, 1, CREW_IN_TURN);
+}
+
+/* The work is twice what the ring holds even of the smallest records. */
+static void judge_overflow(const struct evidence *evidence, struct verdict *verdict)
+{
+	const struct setup *setup = &evidence->setup;
+	const struct aux_flags *flags;
+	SPE_READING(reading);
+
+	if (!spe_read(evidence, &reading, verdict) ||
+	    !spe_check_enough(&reading, spe_count_retired(&reading), "retired samples"))
+		return;
+	flags = &reading.flags;
+	if (flags->bytes < setup->aux_size / 2) {
+		verdict_fail(verdict, STAGE_RECORD, "the ring never filled, so nothing is proved");
+		verdict_found(verdict, "%" PRIu64 " bytes in a ring of %" PRIu64, flags->bytes,
+			      setup->aux_size);
+	} else if (!flags->truncated && !flags->refused) {
+		verdict_fail(
+			verdict, STAGE_RECORD,
+			"kernel fault: the ring filled up, but no record is flagged TRUNCATED");
+	}
+	spe_conclude(&reading);
+}
+
+#define COUNT_CASE(id, no_jitter, how, by, what)                                                 \
+	const struct case_def id = {                                                             \
+		.name = #id,                                                                     \
+		.summary = (what),                                                               \
+		.needs = NEED_SPE,                                                               \
+		.event = { .source = SOURCE_SPE, .scope = SCOPE_THREAD, .steady = (no_jitter) }, \
+		.sites = spe_core_types,                                                         \
+		.attempt = (how),                                                                \
+		.judge = (by),                                                                   \
+	}
+
+COUNT_CASE(spe_period, true, attempt_period, judge_count,
+	   "the number of samples fits the period, at two periods");
+COUNT_CASE(spe_jitter, false, attempt_jitter, judge_jitter,
+	   "with jitter, sampling does not fall in step with a loop");
+COUNT_CASE(spe_buffer_full, true, attempt_buffer_full, judge_buffer_full,
+	   "recording goes on after buffer-full interrupts");
+COUNT_CASE(spe_ring_wrap, true, attempt_ring_wrap, judge_count,
+	   "a ring that is read as it wraps keeps its samples");
+COUNT_CASE(spe_overflow, true, attempt_overflow, judge_overflow,
+	   "a ring that nobody reads fills with whole records, and says so");

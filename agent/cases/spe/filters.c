@@ -1,0 +1,127 @@
+// SPDX-License-Identifier: MIT
+/* Cases in which a filter must keep enough of one kind of sample, and none of another. */
+#include "cases/spe/reading.h"
+#include "cases/spe/site.h"
+#include "workloads/access.h"
+
+/* In the touch routine one instruction in six is a load, a store or a branch. */
+#define KIND_RARITY 6
+/* One in twelve loads from a table that is four times any L1. */
+#define MISS_RARITY 14
+/* The latency threshold is set so that at least one sample in this many reaches it. */
+#define SLOW_RARITY 8
+#define LATENCIES 4096 /* the filter's field has 12 bits */
+
+static bool attempt_kind(struct trial *trial, const struct site *site)
+{
+	struct setup setup = spe_setup(trial, site);
+
+	return spe_play(trial, &setup, ROUTINE_TOUCH,
+			setup.asked.events ? MISS_RARITY : KIND_RARITY);
+}
+
+/* Latencies differ from core to core, so an unfiltered take chooses the threshold. */
+static u32 choose_latency(const struct evidence *evidence)
+{
+	AUTO_FREE u32 *counts = xcalloc(LATENCIES, sizeof(*counts));
+	struct verdict scratch = { 0 };
+	u32 latency = LATENCIES - 1;
+	struct spe_record record;
+	SPE_READING(reading);
+	u64 slower = 0;
+
+	spe_read(evidence, &reading, &scratch);
+	while (spe_read_next(&reading, &record))
+		counts[MIN(record.latency, LATENCIES - 1)]++;
+	while (latency > 1 && (slower += counts[latency]) < reading.ours / SLOW_RARITY)
+		latency--;
+	/* A threshold that all reach would prove nothing. */
+	return slower < reading.ours ? latency : MIN(latency + 1, LATENCIES - 1);
+}
+
+static bool attempt_latency(struct trial *trial, const struct site *site)
+{
+	struct setup setup = spe_setup(trial, site);
+	u64 samples = spe_planned(trial, &setup);
+	struct deed all = spe_deed(&setup, ROUTINE_TOUCH, samples),
+		    slow = spe_deed(&setup, ROUTINE_TOUCH, samples * SLOW_RARITY / 2);
+	SESSION(session, trial);
+
+	/* The first take warms the caches. */
+	if (!spe_open(&session, &setup) || !session_take(&session, &all, 1, CREW_IN_TURN) ||
+	    !session_open(&session, &setup) || !session_take(&session, &all, 1, CREW_IN_TURN))
+		return false;
+	setup.min_latency = choose_latency(&session.evidence);
+	return session_open(&session, &setup) && session_take(&session, &slow, 1, CREW_IN_TURN);
+}
+
+static void check_sample(const struct spe_reading *reading, const struct spe_record *record)
+{
+	const struct setup *setup = &reading->evidence->setup;
+	const struct settings *asked = &setup->asked;
+	enum spe_op op = asked->loads ? SPE_OP_LOAD : asked->stores ? SPE_OP_STORE : SPE_OP_BRANCH;
+	const struct access_site *site = access_site_at(&reading->evidence->said, record->pc);
+	enum spe_op truth = !site ? SPE_OP_BRANCH : site->store ? SPE_OP_STORE : SPE_OP_LOAD;
+
+	if ((asked->loads || asked->stores || asked->branches) &&
+	    (record->op != op || (spe_retired(record) && truth != op))) {
+		spe_reject(reading, record, "should have been filtered out");
+		verdict_wanted(reading->verdict, "%s", spe_op_name(op));
+		verdict_found(reading->verdict, "%s",
+			      spe_op_name(record->op != op ? record->op : truth));
+	} else if (asked->events & ~record->events) {
+		spe_reject(reading, record, "should have been filtered out");
+		verdict_wanted(reading->verdict, "all of the events 0x%" PRIx64, asked->events);
+		verdict_found(reading->verdict, "0x%" PRIx64, record->events);
+	} else if (record->latency < setup->min_latency) {
+		spe_reject(reading, record, "should have been filtered out");
+		verdict_wanted(reading->verdict, "a latency of %u or more", setup->min_latency);
+		verdict_found(reading->verdict, "%u", record->latency);
+	}
+}
+
+static void judge(const struct evidence *evidence, struct verdict *verdict)
+{
+	u32 threshold = evidence->setup.min_latency, lowest = UINT32_MAX;
+	struct spe_record record;
+	SPE_READING(reading);
+
+	if (!spe_read(evidence, &reading, verdict))
+		return;
+	while (spe_read_next(&reading, &record)) {
+		check_sample(&reading, &record);
+		lowest = MIN(lowest, record.latency);
+	}
+	/* The threshold was a common latency a moment ago. It may drift, but hardly double. */
+	if (spe_check_enough(&reading, reading.ours, "samples that pass the filter") && threshold &&
+	    lowest >= 2 * threshold) {
+		verdict_fail(verdict, STAGE_COMPARE,
+			     "the latency filter drops more than it should");
+		verdict_wanted(verdict, "latencies from %u", threshold);
+		verdict_found(verdict, "none below %u", lowest);
+	}
+	spe_conclude(&reading);
+}
+
+#define FILTER_CASE(id, setting, how, what)                                        \
+	const struct case_def id = {                                               \
+		.name = #id,                                                       \
+		.summary = (what),                                                 \
+		.needs = NEED_SPE,                                                 \
+		.arena = true,                                                     \
+		.event = { .source = SOURCE_SPE, .scope = SCOPE_THREAD, setting }, \
+		.sites = spe_core_types,                                           \
+		.attempt = (how),                                                  \
+		.judge = judge,                                                    \
+	}
+
+FILTER_CASE(spe_load_filter, .loads = true, attempt_kind,
+	    "the load filter keeps loads, and nothing else");
+FILTER_CASE(spe_store_filter, .stores = true, attempt_kind,
+	    "the store filter keeps stores, and nothing else");
+FILTER_CASE(spe_branch_filter, .branches = true, attempt_kind,
+	    "the branch filter keeps branches, and nothing else");
+FILTER_CASE(spe_event_filter, .events = SPE_EVENT_L1D_REFILL, attempt_kind,
+	    "the event filter keeps L1 misses, and nothing else");
+FILTER_CASE(spe_latency_filter, .events = 0, attempt_latency,
+	    "the latency filter keeps slow operations, and nothing else");

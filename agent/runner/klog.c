@@ -1,0 +1,113 @@
+// SPDX-License-Identifier: MIT
+/* Reads the kernel's log for complaints. */
+#include "runner/klog.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <fnmatch.h>
+#include <stdio.h>
+#include <string.h>
+#include <syslog.h>
+#include <unistd.h>
+
+#include "base/file.h"
+
+#define LONGEST_RECORD 8192
+/* A flood must not keep us here. */
+#define MOST_RECORDS 100000
+#define TAINT_FILE "/proc/sys/kernel/tainted"
+#define TAINT_OOPS_OR_WARNING (BIT(7) | BIT(9))
+
+/* How a warning, an oops or a stall begins. */
+static const char *const splats[] = {
+	"WARNING:*",	       "BUG:*",		  "kernel BUG at*",
+	"Internal error:*",    "Oops*",		  "Unable to handle kernel*",
+	"SError Interrupt*",   "watchdog: BUG:*", "rcu: INFO:*stall*",
+	"INFO: task*blocked*", "UBSAN:*",	  "irq *: nobody cared*",
+};
+
+/* These count at the level of an error. The drivers say so when hardware does not answer. */
+static const char *const drivers[] = { "coresight*", "arm_spe_pmu*", "arm_trbe*" };
+
+/* What an excerpt has room for, after its first line: where it happened, and the call trace. */
+static const char *const telling[] = { "pc : *", "RIP: *", " *+0x*/0x*" };
+
+static bool matches(const char *const *globs, size_t count, const char *text)
+{
+	while (count--)
+		if (!fnmatch(globs[count], text, 0))
+			return true;
+	return false;
+}
+
+static void quote(struct verdict *verdict, const char *text)
+{
+	array_for_each(line, verdict->kernel_log) {
+		if (!**line) {
+			snprintf(*line, sizeof(*line), "%s", text);
+			return;
+		}
+	}
+}
+
+void klog_judge(const char *record, struct verdict *verdict)
+{
+	/* With the facility in it, the priority of anything that user space wrote is above these.
+	 */
+	unsigned long priority = strtoul(record, NULL, 10);
+	const char *start = strchr(record, ';');
+	AUTO_FREE char *text = xstrdup(start ? start + 1 : "");
+
+	text[strcspn(text, "\n")] = '\0';
+	if (priority > LOG_DEBUG)
+		return;
+	if (matches(splats, ARRAY_SIZE(splats), text) ||
+	    (priority <= LOG_ERR && matches(drivers, ARRAY_SIZE(drivers), text))) {
+		verdict_fail(verdict, STAGE_RUN,
+			     "the kernel logged a warning or an oops during the case");
+		quote(verdict, text);
+	} else if (verdict->kernel_log[0][0] && matches(telling, ARRAY_SIZE(telling), text)) {
+		quote(verdict, text);
+	}
+}
+
+static u64 read_taint(void)
+{
+	u64 taint = 0;
+
+	file_number(&taint, TAINT_FILE);
+	return taint & TAINT_OOPS_OR_WARNING;
+}
+
+void klog_begin(struct klog *log)
+{
+	log->fd = open("/dev/kmsg", O_RDONLY | O_NONBLOCK | O_CLOEXEC);
+	if (log->fd >= 0)
+		lseek(log->fd, 0, SEEK_END);
+	log->taint = read_taint();
+}
+
+void klog_end(struct klog *log, struct verdict *verdict)
+{
+	char record[LONGEST_RECORD];
+
+	for (int left = MOST_RECORDS; log->fd >= 0 && left; left--) {
+		ssize_t size = read(log->fd, record, sizeof(record) - 1);
+
+		if (size < 0 && errno == EPIPE) {
+			verdict_note(
+				verdict,
+				"some kernel messages were overwritten before they could be checked");
+			continue;
+		}
+		if (size <= 0)
+			break;
+		record[size] = '\0';
+		klog_judge(record, verdict);
+	}
+	close_fd(&log->fd);
+	/* This shows the first one to a user who may not read the log. */
+	if (read_taint() != log->taint)
+		verdict_fail(verdict, STAGE_RUN,
+			     "the kernel was tainted by a warning or an oops during the case");
+}

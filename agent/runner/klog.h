@@ -1,0 +1,17 @@
+/* SPDX-License-Identifier: MIT */
+/* Charges a kernel warning or oops to the case during which it came. */
+#pragma once
+
+#include "cases/verdict.h"
+
+struct klog {
+	int fd; /* -1 if this user may not read the log */
+	u64 taint;
+};
+
+void klog_begin(struct klog *log);
+/* Fails the verdict, with an excerpt, if the kernel has complained since. */
+void klog_end(struct klog *log, struct verdict *verdict);
+
+/* Takes one record as /dev/kmsg gives it. */
+void klog_judge(const char *record, struct verdict *verdict);
