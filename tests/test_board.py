@@ -6,7 +6,6 @@ import re
 import subprocess
 from collections.abc import Iterator
 from dataclasses import dataclass
-from functools import partial
 from pathlib import Path
 
 import pytest
@@ -256,9 +255,7 @@ def record(script: str, folder: Path, cpus: int = 2, **machine: object) -> Recor
     sources = {"branches": BRANCHES, "memory": MEMORY, "flood": FLOOD, "physical": PHYSICAL}
     labels = [assemble(source, programs / name) for name, source in sources.items()]
     files = {path.name: path for path in programs.iterdir()}
-    with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(referee, "Machine", partial(Machine, **machine))
-        result = referee.run(PRELUDE + script, files, cpus=cpus, agent=None)
+    result = referee.run(PRELUDE + script, files, machine=Machine(cpus=cpus, **machine), agent=None)
     for name, content in result.files.items():
         (folder / name).write_bytes(content)
     return Recordings(folder, *labels)
@@ -613,9 +610,8 @@ def test_a_missing_status_line_fails_the_run(init: Path) -> None:
 
 @pytest.mark.soak
 def test_a_self_check_names_itself() -> None:
-    script = "perf record -o /dev/null -e cs_etm//u --filter 'start 0x1000' --per-thread true"
-    with pytest.raises(BoardError, match="self-check failed: .* start and stop filters"):
-        referee.run(script, cpus=1, agent=None)
+    with pytest.raises(BoardError, match="self-check failed: .*vector"):
+        referee.run("true", machine=Machine(cpus=1, append="kpti=on", silence=90), agent=None)
 
 
 @pytest.mark.parametrize(

@@ -3,10 +3,19 @@
 
 import re
 
-from board.virtual.topology import DEVICE_SIZE, KERNEL_RAM, RAM_BASE, Device, Topology, clusters
+from board.virtual.topology import (
+    DEVICE_SIZE,
+    KERNEL_RAM,
+    LOSES_CONTEXT,
+    RAM_BASE,
+    Device,
+    Topology,
+    clusters,
+)
 
 GIC = "/intc@8000000"
 SPE_INTERRUPT = "1 5 4"  # private interrupt 5, high level
+TRBE_INTERRUPT = "1 6 4"
 
 
 def _cells(*numbers: int) -> str:
@@ -81,6 +90,24 @@ def _split_spe(cpus: int) -> str:
     return source
 
 
+def _armv9_nodes(cpus: int, partition: str) -> str:
+    units = "".join(
+        f"""
+        ete-{cpu} {{
+            compatible = "arm,embedded-trace-extension";
+            cpu = <&{{/cpus/cpu@{cpu}}}>;
+            {LOSES_CONTEXT}
+        }};"""
+        for cpu in range(cpus)
+    )
+    return f"""{units}
+    trbe {{
+        compatible = "arm,trace-buffer-extension";
+        interrupts = <{TRBE_INTERRUPT} {partition}>;
+    }};
+    """
+
+
 def extend(source: str, topology: Topology, ram_bytes: int, split_spe: bool) -> str:
     """QEMU's decompiled tree, with the board's hardware added."""
     if split_spe:
@@ -91,5 +118,6 @@ def extend(source: str, topology: Topology, ram_bytes: int, split_spe: bool) -> 
     chosen {{ linux,usable-memory-range = {usable}; }};
     {"".join(_node(device, topology) for device in topology.devices)}
     {_spe_node("spe-pmu") if topology.spe and not split_spe else ""}
+    {_armv9_nodes(topology.cpus, "0" if split_spe else "") if topology.armv9 else ""}
     }};
     """

@@ -6,9 +6,9 @@ from dataclasses import dataclass
 from board.host import UsageError
 
 # The boards that have each kind of hardware.
-WITH_TRACERS = ("virtual",)
+WITH_TRACERS = ("virtual", "virtual-v9")
 WITH_BUS = ("virtual",)
-WITH_SPE = ("virtual",)
+WITH_SPE = ("virtual", "virtual-v9")
 
 
 @dataclass(frozen=True)
@@ -22,7 +22,7 @@ class Fault:
 _TABLE = (
     Fault("dead_cpu", "the last CPU's trace unit emits nothing", WITH_TRACERS),
     Fault("wrong_context", "trace carries the wrong context ID", WITH_TRACERS),
-    Fault("flipped_atom", "a branch is now and then traced the wrong way", WITH_TRACERS),
+    Fault("flipped_atom", "after each start, one branch is traced the wrong way", WITH_TRACERS),
     Fault("dropped_bytes", "bytes of trace vanish, and nothing says so", WITH_TRACERS),
     Fault("no_sync", "trace has no synchronisation packets", WITH_TRACERS),
     Fault("stuck_timestamps", "the timestamps in trace never advance", WITH_TRACERS),

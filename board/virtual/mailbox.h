@@ -57,12 +57,42 @@ struct spe_unit {
 	struct spe_record queue[SPE_SLOTS];
 };
 
+#define SYSREG_READ 0x00200000U /* MRS, rather than MSR */
+#define NO_ACCESS 0U		/* only tells of the OS lock */
+
+/* The shim passes each access to a register of ETE or TRBE on to the plugin. */
+struct trace_port {
+	uint64_t value;
+	uint64_t page_table; /* TTBR1_EL1 */
+	uint32_t insn;	     /* a store here makes the plugin carry it out */
+	bool os_locked;
+	bool buffer_enabled, interrupt;
+};
+
+static inline bool accesses_ete(uint32_t insn)
+{
+	return (insn & 0xffdf8000) == 0xd5110000; /* op0 = 2, op1 = 1, CRn < 8 */
+}
+
+static inline bool accesses_trbe(uint32_t insn)
+{
+	return (insn & 0xffdfff00) == 0xd5189b00; /* op0 = 3, op1 = 0, CRn = 9, CRm = 11 */
+}
+
+static inline bool accesses_trfcr(uint32_t insn)
+{
+	return (insn & 0xffdfffe0) == 0xd5181220;
+}
+
 /* Both sides touch a mailbox only from its own CPU's thread, so it needs no lock. */
 struct mailbox {
 	uint64_t counter; /* a store of CNTVCT_EL0 here makes the plugin answer */
 	uint32_t counter_hz;
 	uint32_t answers;
 	uint32_t context_id; /* CONTEXTIDR_EL1, as the plugin believes it to be */
+	uint32_t level;	     /* the same for the exception level */
+	uint32_t power_down; /* a store here cuts the trace unit's power for a moment */
+	struct trace_port trace;
 	struct spe_unit spe;
 };
 

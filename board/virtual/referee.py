@@ -62,12 +62,14 @@ def run(
     cpus: int = Machine.cpus,
     mem: int = Machine.mem,
     agent: Path | None = BUILT_AGENT,
+    machine: Machine | None = None,
 ) -> Result:
     """
     Run the script with `sh -e` in /in, which holds `files`, all executable. The drivers are
     loaded, and the agent is /bin/sightline. A script that fails raises BoardError.
+    A `machine` takes the place of `cpus` and `mem`.
     """
-    machine = Machine(cpus=cpus, mem=mem)
+    machine = machine or Machine(cpus=cpus, mem=mem)
     image = machine.image(extra_modules=["virtio_mmio", "virtio_blk"])
     for folder in ("/in", "/out", "/root"):
         image.folder(folder)
@@ -86,7 +88,7 @@ def run(
 
     lines: list[str] = []
     with memory_file() as disk:
-        disk.truncate(mem * MIB)
+        disk.truncate(machine.mem * MIB)
         status = machine.boot(image, machine.command_line([]), lines.append, disk)
         output = "\n".join(lines[:-1])
         if status:

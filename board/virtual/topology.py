@@ -31,7 +31,9 @@ class Kind:
     properties: str = ""  # more for its node in the device tree
 
 
-ETM = Kind("etm", "arm,coresight-etm4x")
+LOSES_CONTEXT = "arm,coresight-loses-context-with-cpu;"
+
+ETM = Kind("etm", "arm,coresight-etm4x", LOSES_CONTEXT)
 FUNNEL = Kind("funnel", "arm,coresight-dynamic-funnel")
 REPLICATOR = Kind("replicator", "arm,coresight-dynamic-replicator")
 ETF = Kind("etf", "arm,coresight-tmc")
@@ -62,10 +64,15 @@ class Topology:
     devices: tuple[Device, ...]
     links: tuple[Link, ...]
     spe: bool
+    armv9: bool = False  # an ETE and a TRBE for each CPU, and the kernel at EL2
+
+    @property
+    def drivers(self) -> tuple[str, ...]:
+        return (*DRIVERS, "coresight-trbe") if self.armv9 else DRIVERS
 
     @property
     def has_trace_hardware(self) -> bool:
-        return bool(self.devices) or self.spe
+        return bool(self.devices) or self.spe or self.armv9
 
     def without(self, names: Collection[str]) -> "Topology":
         """The same board, less the named devices and their links."""
@@ -77,6 +84,7 @@ class Topology:
         parts: list[tuple[str, tuple[int | None, ...]]] = [
             ("mailboxes", (MAILBOXES, KERNEL_RAM - MAILBOXES)),
             *(("spe", (cpu,)) for cpu in range(self.cpus) if self.spe),
+            *(("armv9", (cpu,)) for cpu in range(self.cpus) if self.armv9),
             *((d.kind.name, (d.address, d.cpu, d.sram_bytes)) for d in self.devices),
             *(
                 ("link", (link.sender.address, link.output, link.receiver.address, link.input))
@@ -123,6 +131,13 @@ def _virtual(cpus: int) -> Topology:
     )
 
 
+def _v9(cpus: int) -> Topology:
+    # The architected cipher for pointer authentication, SVE and SME are all slow to emulate.
+    # Without LPA2 the kernel has 48-bit addresses, whose tables TRBE can walk.
+    core = "max,pauth-impdef=on,sve=off,sme=off,lpa2=off"
+    return Topology(core=core, cpus=cpus, devices=(), links=(), spe=True, armv9=True)
+
+
 def _bare(cpus: int) -> Topology:
     return Topology(core="cortex-a53", cpus=cpus, devices=(), links=(), spe=False)
 
@@ -130,5 +145,6 @@ def _bare(cpus: int) -> Topology:
 # Each board, as a function of its number of CPUs.
 BOARDS: dict[str, Callable[[int], Topology]] = {
     "virtual": _virtual,
+    "virtual-v9": _v9,
     "virtual-bare": _bare,
 }

@@ -21,7 +21,7 @@ enum a64_flow a64_flow(u32 insn)
 		return FLOW_CONDITIONAL;
 	if (is(insn, 0xffff0000, 0xd69f0000))
 		return FLOW_EXCEPTION_RETURN;
-	if (is(insn, 0xfe000000, 0xd6000000)) /* br, blr, ret */
+	if (is(insn, 0xfe000000, 0xd6000000)) /* br, blr, ret, with or without authentication */
 		return FLOW_INDIRECT;
 	if (is(insn, 0xfffff0ff, 0xd50330df)) /* isb */
 		return FLOW_BARRIER;
@@ -30,6 +30,11 @@ enum a64_flow a64_flow(u32 insn)
 	if (is(insn, 0xffe0001e, 0xd4000002)) /* hvc, smc */
 		return FLOW_FIRMWARE_CALL;
 	return FLOW_NEXT;
+}
+
+bool a64_is_call(u32 insn)
+{
+	return is(insn, 0xfc000000, 0x94000000) || is(insn, 0xfeff0000, 0xd63f0000);
 }
 
 static u64 signed_field(u32 insn, unsigned int low, unsigned int width)
@@ -51,6 +56,8 @@ struct a64_transfer a64_transfer(u32 insn)
 	struct a64_transfer transfer = { .simd = insn & BIT(26), .load = insn & BIT(22) };
 	bool prefetch = is(insn, 0xff000000, 0xd8000000) || is(insn, 0xfec00000, 0xf8800000);
 
+	if (is(insn, 0x3f200c00, 0x38200000) || is(insn, 0x3fa07c00, 0x08a07c00)) /* ldadd, cas */
+		return (struct a64_transfer){ .load = true, .store = true };
 	if (!is(insn, 0x0a000000, 0x08000000) || prefetch)
 		return (struct a64_transfer){ 0 };
 	if (is(insn, 0x3f000000, 0x08000000)) { /* ldxr, stlr and their kin */

@@ -37,6 +37,9 @@ static inline bool flow_is_indirect(enum a64_flow flow)
 
 enum a64_flow a64_flow(u32 insn);
 
+/* Whether a branch writes the link register. */
+bool a64_is_call(u32 insn);
+
 /* Where a direct or conditional branch at pc goes when it is taken. */
 u64 a64_target(u32 insn, u64 pc);
 

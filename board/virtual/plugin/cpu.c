@@ -10,8 +10,6 @@
 #include <inttypes.h>
 #include <stdatomic.h>
 
-#define KERNEL_LEVEL 1
-
 /* A vector's offset in the table: where the exception came from, and of what class it is. */
 #define VECTOR_TABLE_SIZE 0x800ULL
 #define VECTOR_OFFSET 0x780ULL
@@ -25,6 +23,11 @@ struct cpu cpus[MAX_CPUS];
 
 /* Learnt at the first exception from user mode. Nothing can be tracing before then. */
 static _Atomic u64 vector_table;
+
+static unsigned int kernel_level(const struct cpu *cpu)
+{
+	return cpu->context.id_at_el2 ? 2 : 1;
+}
 
 static u64 block_end(const struct block *block)
 {
@@ -114,7 +117,7 @@ static void look_for_vectors(struct cpu *cpu, const struct block *block)
 			fatal("user mode entered the kernel at %#" PRIx64 ", which is no vector",
 			      block->pc);
 		vector_table = block->pc & ~(VECTOR_TABLE_SIZE - 1);
-		cpu->context.level = KERNEL_LEVEL;
+		cpu->context.level = kernel_level(cpu);
 	}
 }
 
@@ -123,7 +126,7 @@ void cpu_enter_block(struct cpu *cpu, const struct block *block)
 	u64 vectors = atomic_load_explicit(&vector_table, memory_order_relaxed);
 
 	if (!cpu->current)
-		cpu->context.level = KERNEL_LEVEL;
+		cpu->context.level = kernel_level(cpu);
 	else if (!vectors)
 		look_for_vectors(cpu, block);
 	else if (cpu->interrupted.block)
@@ -139,6 +142,13 @@ void cpu_enter_block(struct cpu *cpu, const struct block *block)
 void cpu_reach_block_end(struct cpu *cpu)
 {
 	cpu->reached_end = true;
+}
+
+/* A CPU that stops in a call to the firmware has been taken offline, and loses power. */
+void cpu_sleep(struct cpu *cpu)
+{
+	if (cpu->etm && cpu->current && cpu->current->flow == FLOW_FIRMWARE_CALL)
+		etm_power_down(cpu->etm);
 }
 
 static enum exception_type exception_type(const struct cpu *cpu, u64 vector, u64 return_address)
@@ -174,7 +184,7 @@ void cpu_learn_return_address(struct cpu *cpu, u64 address)
 		.type = exception_type(cpu, entry[0]->pc, address),
 		.return_address = address,
 		.vector = entry[0]->pc,
-		.vector_context = { KERNEL_LEVEL, cpu->context.id },
+		.vector_context = { kernel_level(cpu), cpu->context.id, cpu->context.id_at_el2 },
 	};
 
 	retire(cpu, cpu->interrupted.block, cpu->interrupted.reached_end, address);

@@ -46,6 +46,9 @@ static inline bool is_kernel_address(u64 address)
 void cpu_enter_block(struct cpu *cpu, const struct block *block);
 void cpu_reach_block_end(struct cpu *cpu);
 
+/* The CPU has gone to sleep. */
+void cpu_sleep(struct cpu *cpu);
+
 /* The kernel has just saved ELR_EL1. */
 void cpu_learn_return_address(struct cpu *cpu, u64 address);
 

@@ -4,12 +4,18 @@
 
 #include <string.h>
 
+#include "fault.h"
+
 enum header {
+	EXTENSION = 0x00,
 	TRACE_INFO = 0x01,
 	TIMESTAMP = 0x02,
 	TRACE_ON = 0x04,
 	EXCEPTION = 0x06,
 	EXCEPTION_RETURN = 0x07,
+	CYCLES_FORMAT_1 = 0x0e,
+	CYCLES_FORMAT_1_UNKNOWN = 0x0f,
+	CYCLES_FORMAT_3 = 0x10,
 	ADDRESS_CONTEXT_32 = 0x82,
 	ADDRESS_CONTEXT_64 = 0x85,
 	ADDRESS_MATCH = 0x90,
@@ -28,6 +34,13 @@ enum header {
 #define FORMAT_6_MAX_ATOMS 24
 #define FORMAT_6_ENDS_IN_N BIT(5)
 #define CONTEXT_AARCH64_NON_SECURE 0x30U
+#define EXTENSION_OVERFLOW 0x05U
+#define INFO_HAS_OPTIONS BIT(0)
+#define INFO_HAS_THRESHOLD BIT(3)
+#define OPTION_CYCLE_COUNTS BIT(0)
+#define CYCLES_FORMAT_3_MAX 3
+#define CYCLE_COUNTER_BITS 12
+#define CONTEXT_HAS_VMID BIT(6)
 #define CONTEXT_HAS_ID BIT(7)
 #define EXCEPTION_ADDRESS_FOLLOWS BIT(0)
 
@@ -108,21 +121,57 @@ static void put_header(struct encoder *encoder, u32 header)
 	put(encoder, header);
 }
 
-void encode_sync(struct encoder *encoder)
+static void put_number(struct encoder *encoder, u32 number)
+{
+	for (; number >= MORE; number >>= 7)
+		put(encoder, number | MORE);
+	put(encoder, number);
+}
+
+static void put_bytes(struct encoder *encoder, u32 value, unsigned int count)
+{
+	for (unsigned int i = 0; i < count; i++)
+		put(encoder, field(value, 8 * i, 8));
+}
+
+void encode_sync(struct encoder *encoder, u32 cycle_threshold)
 {
 	encode_pending_atoms(encoder);
 	encoder->since_sync = 0;
-	for (int i = 0; i < SYNC_ZEROS; i++)
-		put(encoder, 0);
-	put(encoder, 0x80);
+	if (!fault_is(FAULT_NO_SYNC)) {
+		for (int i = 0; i < SYNC_ZEROS; i++)
+			put(encoder, 0);
+		put(encoder, 0x80);
+	}
 
 	put(encoder, TRACE_INFO);
-	put(encoder, 1); /* only the INFO section follows */
-	put(encoder, 0); /* no cycle counts, conditional instructions or data trace */
+	put(encoder, INFO_HAS_OPTIONS | (cycle_threshold ? INFO_HAS_THRESHOLD : 0));
+	put(encoder, cycle_threshold ? OPTION_CYCLE_COUNTS : 0);
+	if (cycle_threshold)
+		put_number(encoder, cycle_threshold);
 
 	/* A decoder may start here, so nothing may lean on what came before. */
 	encoder->history_count = 0;
 	encoder->timestamp_known = false;
+}
+
+void encode_overflow(struct encoder *encoder)
+{
+	put_header(encoder, EXTENSION);
+	put(encoder, EXTENSION_OVERFLOW);
+}
+
+/* A count that the counter cannot hold is unknown. */
+void encode_cycles(struct encoder *encoder, u64 over_threshold)
+{
+	if (over_threshold <= CYCLES_FORMAT_3_MAX) {
+		put_header(encoder, CYCLES_FORMAT_3 | (u32)over_threshold);
+	} else if (over_threshold >> CYCLE_COUNTER_BITS) {
+		put_header(encoder, CYCLES_FORMAT_1_UNKNOWN);
+	} else {
+		put_header(encoder, CYCLES_FORMAT_1);
+		put_number(encoder, (u32)over_threshold);
+	}
 }
 
 void encode_trace_on(struct encoder *encoder)
@@ -177,13 +226,15 @@ void encode_address(struct encoder *encoder, u64 address)
 	remember(encoder, address);
 }
 
-void encode_context(struct encoder *encoder, u64 address, struct context context, bool with_id)
+void encode_context(struct encoder *encoder, u64 address, const struct traced_context *context)
 {
 	put_long_address(encoder, address, ADDRESS_CONTEXT_32, ADDRESS_CONTEXT_64);
 	remember(encoder, address);
-	put(encoder, context.level | CONTEXT_AARCH64_NON_SECURE | (with_id ? CONTEXT_HAS_ID : 0));
-	for (unsigned int low = 0; with_id && low < 32; low += 8)
-		put(encoder, field(context.id, low, 8));
+	put(encoder, context->level | CONTEXT_AARCH64_NON_SECURE |
+			     (context->vmid_size ? CONTEXT_HAS_VMID : 0) |
+			     (context->has_id ? CONTEXT_HAS_ID : 0));
+	put_bytes(encoder, context->vmid, context->vmid_size);
+	put_bytes(encoder, context->id, context->has_id ? sizeof(context->id) : 0);
 }
 
 void encode_exception(struct encoder *encoder, enum exception_type type, u64 return_address)

@@ -7,12 +7,22 @@
 
 #define ADDRESS_HISTORY 3
 
-/* The owner empties the output once it holds this much. No one event adds as much again. */
+/* The owner empties the output once it holds this much. No one event adds more than the rest. */
 #define ENCODER_BURST 128
+
+#define CYCLES_UNKNOWN UINT64_MAX
+
+/* A context packet. An ID that it leaves out is the same as before. */
+struct traced_context {
+	unsigned int level;
+	u32 id, vmid;
+	bool has_id;
+	unsigned int vmid_size; /* in bytes */
+};
 
 /* All zeros is a valid start, provided that the first packet is encode_sync(). */
 struct encoder {
-	u8 output[2 * ENCODER_BURST];
+	u8 output[3 * ENCODER_BURST];
 	size_t size;
 	size_t since_sync;
 	u32 atoms; /* not yet in a packet; the oldest is bit 0, and E is 1 */
@@ -25,12 +35,14 @@ struct encoder {
 
 void encode_atom(struct encoder *encoder, bool executed);
 void encode_pending_atoms(struct encoder *encoder);
-void encode_sync(struct encoder *encoder);
+void encode_sync(struct encoder *encoder, u32 cycle_threshold);
+void encode_overflow(struct encoder *encoder);
 void encode_trace_on(struct encoder *encoder);
 void encode_address(struct encoder *encoder, u64 address);
-void encode_context(struct encoder *encoder, u64 address, struct context context, bool with_id);
+void encode_context(struct encoder *encoder, u64 address, const struct traced_context *context);
 void encode_exception(struct encoder *encoder, enum exception_type type, u64 return_address);
 void encode_exception_return(struct encoder *encoder);
 void encode_timestamp(struct encoder *encoder, u64 time);
+void encode_cycles(struct encoder *encoder, u64 over_threshold);
 
 #endif

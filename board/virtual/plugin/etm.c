@@ -1,71 +1,38 @@
 // SPDX-License-Identifier: MIT
-/* A Cortex-A53's ETMv4.0 trace unit: its registers, and its port on the trace bus. */
+/* A CPU's trace unit: starting, stopping, losing power, and sending what it has to say. */
 #include "etm.h"
-
-#include <pthread.h>
-
-#include "device.h"
-#include "tracer.h"
-
-enum {
-	TRCPRGCTLR = 0x004,
-	TRCSTATR = 0x00c,
-	TRCCONFIGR = 0x010,
-	TRCSYNCPR = 0x034,
-	TRCTRACEIDR = 0x040,
-	TRCVICTLR = 0x080,
-	TRCVIIECTLR = 0x084,
-	TRCVISSCTLR = 0x088,
-	TRCIDR0 = 0x1e0,
-	TRCOSLSR = 0x304,
-	TRCPDSR = 0x314,
-	TRCACVR0 = 0x400,
-	TRCACATR0 = 0x480,
-	TRCDEVARCH = 0xfbc,
-};
 
 #define PRGCTLR_ENABLE BIT(0)
 #define STATR_IDLE_AND_STABLE 0x3U
-#define CONFIGR_BRANCH_BROADCAST BIT(3)
-#define CONFIGR_CONTEXT_IDS BIT(6)
-#define CONFIGR_TIMESTAMPS BIT(11)
-#define VICTLR_EVENT_ALWAYS 1
-#define VICTLR_STARTED BIT(9)
-#define VIIECTLR_FIRST_EXCLUDE 16
-#define OSLSR_IMPLEMENTED BIT(3)
+#define OSLAR_LOCK BIT(0)
+#define OSLSR_LOCKED BIT(1)
+#define OSLSR_OWN_LOCK BIT(3)
 #define PDSR_POWERED BIT(0)
 #define DEVARCH_ETMV4 0x47704a13U
-#define COMPARATOR_SIZE 8U
-#define ALL_LEVELS 0xfU
 
-struct etm {
-	struct device device;
-	struct tracer tracer;
-	bool enabled;
-	u8 trace_id;
-	pthread_t programmer;
-};
-
-/* The caller holds the bus lock. */
-static void send_output(struct etm *etm)
+void etm_send(struct etm *etm)
 {
 	struct encoder *encoder = &etm->tracer.encoder;
+
+	defects_send(&etm->defects, encoder);
+
 	struct trace trace = { etm->trace_id, encoder->output, encoder->size };
 
-	device_send(&etm->device, 0, &trace);
+	if (etm->trbe)
+		trbe_receive(etm->trbe, trace.bytes, trace.size);
+	else
+		device_send(&etm->device, 0, &trace);
 	encoder->size = 0;
 }
 
-static void send_output_if_due(struct etm *etm)
+static void send_if_due(struct etm *etm)
 {
-	size_t size = etm->tracer.encoder.size;
-
-	if (size < (etm->tracer.active ? ENCODER_BURST : 1))
+	if (etm->tracer.encoder.size < (etm->tracer.active ? ENCODER_BURST : 1))
 		return;
 	if (!pthread_equal(etm->programmer, pthread_self()))
 		fatal("the driver enabled a trace unit from another CPU than its own");
 	bus_lock();
-	send_output(etm);
+	etm_send(etm);
 	bus_unlock();
 }
 
@@ -73,77 +40,100 @@ void etm_run(struct etm *etm, const struct run *run)
 {
 	if (!etm->enabled)
 		return;
-	tracer_run(&etm->tracer, run);
-	send_output_if_due(etm);
+	defects_run(&etm->defects, &etm->tracer, run);
+	send_if_due(etm);
+	/* Only user mode is sure to take an interrupt. */
+	if (etm->trbe && run->context.level == 0)
+		trbe_await_interrupt(etm->trbe);
 }
 
 void etm_exception(struct etm *etm, const struct exception *exception)
 {
 	if (!etm->enabled)
 		return;
-	tracer_exception(&etm->tracer, exception);
-	send_output_if_due(etm);
+	defects_exception(&etm->tracer, exception);
+	send_if_due(etm);
 }
 
-static void read_ranges(const struct device *device, struct tracer_config *config)
+static void start(struct etm *etm)
 {
-	u32 selected = reg_get(device, TRCVIIECTLR);
+	struct tracer_config config = registers_config(&etm->device);
 
-	for (u32 pair = 0; pair < ADDRESS_RANGES; pair++) {
-		u32 at = 2 * pair * COMPARATOR_SIZE;
-		struct address_range range = {
-			.first = reg_get64(device, TRCACVR0 + at),
-			.last = reg_get64(device, TRCACVR0 + at + COMPARATOR_SIZE),
-			.ignored_levels = field(reg_get(device, TRCACATR0 + at), 12, 4),
-			.include = selected & BIT(pair),
-			.exclude = selected & BIT(VIIECTLR_FIRST_EXCLUDE + pair),
-		};
-
-		if (range.include || range.exclude)
-			config->ranges[config->range_count++] = range;
-	}
+	tracer_start(&etm->tracer, &config);
+	defects_start(&etm->defects);
+	etm->trace_id = (u8)field(reg_get(&etm->device, TRCTRACEIDR), 0, 7);
+	etm->programmer = pthread_self();
 }
 
-static struct tracer_config read_config(const struct device *device)
+static void stop(struct etm *etm)
 {
-	u32 options = reg_get(device, TRCCONFIGR);
-	u32 view = reg_get(device, TRCVICTLR);
-	u32 sync_order = field(reg_get(device, TRCSYNCPR), 0, 5);
-	bool viewing = field(view, 0, 8) == VICTLR_EVENT_ALWAYS && view & VICTLR_STARTED;
-	struct tracer_config config = {
-		.context_ids = options & CONFIGR_CONTEXT_IDS,
-		.timestamps = options & CONFIGR_TIMESTAMPS,
-		.branch_broadcast = options & CONFIGR_BRANCH_BROADCAST,
-		.sync_period = sync_order ? BIT(sync_order) : 0,
-		.excluded_levels = viewing ? field(view, 20, 4) : ALL_LEVELS,
-	};
+	u32 view = reg_get(&etm->device, TRCVICTLR) & ~VICTLR_STARTED;
 
-	if (reg_get(device, TRCVISSCTLR))
-		fatal("the trace unit does not model start and stop filters");
-	read_ranges(device, &config);
-	return config;
+	if (!pthread_equal(etm->programmer, pthread_self()))
+		fatal("the driver disabled a trace unit from another CPU than its own");
+	tracer_stop(&etm->tracer);
+	etm_send(etm);
+	/* The driver carries the state of the start and stop points to a thread's next turn. */
+	reg_set(&etm->device, TRCVICTLR,
+		view | (etm->tracer.config.view.started ? VICTLR_STARTED : 0));
+}
+
+void etm_obey(struct etm *etm)
+{
+	struct device *device = &etm->device;
+	bool enable = reg_get(device, TRCPRGCTLR) & PRGCTLR_ENABLE && !etm->os_locked;
+	u32 lock_model = reg_get(device, TRCOSLSR) & ~OSLSR_LOCKED;
+
+	if (enable && !etm->enabled)
+		start(etm);
+	else if (!enable && etm->enabled)
+		stop(etm);
+	etm->enabled = enable;
+	reg_set(device, TRCSTATR, enable ? 0 : STATR_IDLE_AND_STABLE);
+	reg_set(device, TRCOSLSR, lock_model | (etm->os_locked ? OSLSR_LOCKED : 0));
+}
+
+static void clear_registers(struct device *device, u32 first, u32 end)
+{
+	for (u32 offset = first; offset < end; offset += sizeof(u32))
+		reg_set(device, offset, 0);
+}
+
+/* The unit shares its CPU's power, whatever TRCPDCR asks. What it had not yet sent is lost. */
+void etm_power_down(struct etm *etm)
+{
+	struct device *device = &etm->device;
+
+	bus_lock();
+	clear_registers(device, 0, TRCIDR8);
+	clear_registers(device, TRCRSCTLR0, TRCOSLAR);
+	clear_registers(device, TRCACVR0, TRCITCTRL);
+	device->claim_tags = 0;
+	reg_set(device, TRCCLAIMCLR, 0);
+	tracer_restart(&etm->tracer);
+	etm->enabled = false;
+	etm->os_locked = true;
+	etm_obey(etm);
+	bus_unlock();
+}
+
+void etm_init(struct etm *etm, const u32 trcidr[ID_REGISTERS], u32 devarch, u32 oslsr)
+{
+	for (u32 i = 0; i < ID_REGISTERS; i++)
+		reg_set(&etm->device, TRCIDR0 + 4 * i, trcidr[i]);
+	reg_set(&etm->device, TRCDEVARCH, devarch);
+	reg_set(&etm->device, TRCOSLSR, oslsr);
+	reg_set(&etm->device, TRCPDSR, PDSR_POWERED);
+	etm_power_down(etm);
 }
 
 static void etm_written(struct device *device, u32 offset, u32 value)
 {
 	struct etm *etm = (struct etm *)device;
 
-	if (offset != TRCPRGCTLR || etm->enabled == (value & PRGCTLR_ENABLE))
-		return;
-	if (etm->enabled) {
-		if (!pthread_equal(etm->programmer, pthread_self()))
-			fatal("the driver disabled a trace unit from another CPU than its own");
-		tracer_stop(&etm->tracer);
-		send_output(etm);
-	} else {
-		struct tracer_config config = read_config(device);
-
-		tracer_start(&etm->tracer, &config);
-		etm->trace_id = (u8)field(reg_get(device, TRCTRACEIDR), 0, 7);
-		etm->programmer = pthread_self();
-	}
-	etm->enabled = !etm->enabled;
-	reg_set(device, TRCSTATR, etm->enabled ? 0 : STATR_IDLE_AND_STABLE);
+	if (offset == TRCOSLAR)
+		etm->os_locked = value & OSLAR_LOCK;
+	etm_obey(etm);
 }
 
 static const struct device_kind etm_kind = {
@@ -152,19 +142,14 @@ static const struct device_kind etm_kind = {
 	.devtype = 0x13,
 };
 
-struct etm *etm_create(u64 address)
+struct etm *etm_create(u64 address, unsigned int cpu)
 {
 	static const u32 trcidr[] = { 0x28000ea1, 0x4100f403, 0x00000488,
 				      0x0d7b0004, 0x11170004, 0x28c7081e };
 	struct etm *etm = allocate(sizeof(*etm));
-	struct device *device = &etm->device;
 
-	device_add(device, &etm_kind, address);
-	for (u32 i = 0; i < ARRAY_SIZE(trcidr); i++)
-		reg_set(device, TRCIDR0 + 4 * i, trcidr[i]);
-	reg_set(device, TRCDEVARCH, DEVARCH_ETMV4);
-	reg_set(device, TRCOSLSR, OSLSR_IMPLEMENTED);
-	reg_set(device, TRCPDSR, PDSR_POWERED);
-	reg_set(device, TRCSTATR, STATR_IDLE_AND_STABLE);
+	device_add(&etm->device, &etm_kind, address);
+	defects_init(&etm->defects, cpu);
+	etm_init(etm, trcidr, DEVARCH_ETMV4, OSLSR_OWN_LOCK);
 	return etm;
 }

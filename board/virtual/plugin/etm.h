@@ -1,16 +1,40 @@
 // SPDX-License-Identifier: MIT
-/* A Cortex-A53's ETMv4.0 trace unit. */
+/* A CPU's trace unit: a Cortex-A53's ETMv4.0 on the trace bus, or the core of an ETE. */
 #ifndef PLUGIN_ETM_H
 #define PLUGIN_ETM_H
 
-#include "run.h"
+#include <pthread.h>
 
-struct etm;
+#include "defects.h"
+#include "registers.h"
+#include "trbe.h"
 
-struct etm *etm_create(u64 address);
+#define ID_REGISTERS 6
 
-/* Called on the thread of the unit's own CPU. */
+struct etm {
+	struct device device;
+	struct tracer tracer;
+	struct defects defects;
+	struct trbe *trbe; /* which takes the place of the trace bus */
+	bool os_locked, enabled;
+	u8 trace_id;
+	pthread_t programmer;
+};
+
+struct etm *etm_create(u64 address, unsigned int cpu);
+
+/* For a unit that is not on the bus, and whose device has its registers already. */
+void etm_init(struct etm *etm, const u32 trcidr[ID_REGISTERS], u32 devarch, u32 oslsr);
+
+/* The rest are called on the thread of the unit's own CPU. */
 void etm_run(struct etm *etm, const struct run *run);
 void etm_exception(struct etm *etm, const struct exception *exception);
+void etm_power_down(struct etm *etm);
+
+/* Starts or stops, as TRCPRGCTLR and the OS lock now say. A unit on the bus needs the bus lock. */
+void etm_obey(struct etm *etm);
+
+/* Sends every whole packet. A unit on the bus needs the bus lock. */
+void etm_send(struct etm *etm);
 
 #endif

@@ -8,6 +8,7 @@
 
 #include "cpu.h"
 #include "device.h"
+#include "ete.h"
 #include "fault.h"
 #include "funnel.h"
 #include "ram.h"
@@ -64,7 +65,18 @@ static void add_spe(const u64 *numbers)
 /* etm=ADDRESS:CPU */
 static void add_etm(const u64 *numbers)
 {
-	cpu_numbered(numbers[1])->etm = etm_create(numbers[0]);
+	cpu_numbered(numbers[1])->etm = etm_create(numbers[0], (unsigned int)numbers[1]);
+}
+
+/* armv9=CPU: an ETE and a TRBE, and the kernel at EL2 */
+static void add_armv9(const u64 *numbers)
+{
+	struct cpu *cpu = cpu_numbered(numbers[0]);
+
+	if (!cpu->mailbox)
+		fatal("ETE needs the mailboxes");
+	cpu->etm = ete_create(&cpu->mailbox->trace, (unsigned int)numbers[0]);
+	cpu->context.id_at_el2 = true;
 }
 
 /* funnel=ADDRESS */
@@ -106,6 +118,7 @@ static const struct part {
 	{ "mailboxes=", 2, add_mailboxes },
 	{ "spe=", 1, add_spe },
 	{ "etm=", 2, add_etm },
+	{ "armv9=", 1, add_armv9 },
 	{ "funnel=", 1, add_funnel },
 	{ "etf=", 2, add_etf },
 	{ "etr=", 1, add_etr },
@@ -146,11 +159,18 @@ static void add_part(const char *argument)
 	fatal("bad argument %s", argument);
 }
 
+static void on_idle(u64 id, unsigned int cpu)
+{
+	(void)id;
+	cpu_sleep(&cpus[cpu]);
+}
+
 int qemu_plugin_install(u64 id, const void *info, int argc, char **argv)
 {
 	(void)info;
 	for (int i = 0; i < argc; i++)
 		add_part(argv[i]);
 	qemu_plugin_register_vcpu_tb_trans_cb(id, translate_block);
+	qemu_plugin_register_vcpu_idle_cb(id, on_idle);
 	return 0;
 }

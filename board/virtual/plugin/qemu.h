@@ -18,12 +18,14 @@ struct qemu_hwaddr;
 
 typedef void qemu_translate_fn(u64 id, struct qemu_tb *tb);
 typedef void qemu_execute_fn(unsigned int cpu, void *arg);
+typedef void qemu_cpu_fn(u64 id, unsigned int cpu);
 /* Called after the access, and before the next instruction. */
 typedef void qemu_access_fn(unsigned int cpu, u32 access, u64 address, void *arg);
 
 QEMU_EXPORT extern int qemu_plugin_version;
 QEMU_EXPORT int qemu_plugin_install(u64 id, const void *info, int argc, char **argv);
 
+void qemu_plugin_register_vcpu_idle_cb(u64 id, qemu_cpu_fn *fn);
 void qemu_plugin_register_vcpu_tb_trans_cb(u64 id, qemu_translate_fn *fn);
 void qemu_plugin_register_vcpu_tb_exec_cb(struct qemu_tb *tb, qemu_execute_fn *fn, int flags,
 					  void *arg);

@@ -7,7 +7,8 @@
 
 struct context {
 	unsigned int level; /* the exception level */
-	u32 id;		    /* CONTEXTIDR_EL1 */
+	u32 id;		    /* what the kernel wrote to CONTEXTIDR_EL1 */
+	bool id_at_el2;	    /* under VHE, that name reaches CONTEXTIDR_EL2 */
 };
 
 /* Consecutive instructions that have all completed. Only the last can be a waypoint. */

@@ -14,6 +14,7 @@ enum header {
 	OPERATION_BRANCH = 0x4a,
 	EVENTS = 0x52,
 	CONTEXT_EL1 = 0x64,
+	CONTEXT_EL2 = 0x65,
 	TIMESTAMP = 0x71,
 	TOTAL_LATENCY = 0x98,
 	ISSUE_LATENCY = 0x99,
@@ -173,7 +174,8 @@ void sample_encode(const struct sample *sample, u64 pmscr, struct spe_record *re
 	record->size = 0;
 	put(record, ADDRESS_PC, code_address(sample->pc, sample->context));
 	if (pmscr & PMSCR_CONTEXT)
-		put(record, CONTEXT_EL1, sample->context.id);
+		put(record, sample->context.id_at_el2 ? CONTEXT_EL2 : CONTEXT_EL1,
+		    sample->context.id);
 	put_operation(record, sample);
 	put(record, EVENTS, sample->events);
 	put(record, ISSUE_LATENCY, ISSUE_CYCLES);

@@ -7,44 +7,70 @@
  */
 #include "tracer.h"
 
+#include <string.h>
+
 #include "clock.h"
+#include "fault.h"
 
-static bool in_view(const struct tracer_config *config, u64 pc, unsigned int level)
+#define STUCK_TIME 0x12345678U
+
+static bool prohibited(const struct tracer *tracer, unsigned int level)
 {
-	bool must_match = false;
-	bool matched = false;
-
-	if (config->excluded_levels & BIT(level))
-		return false;
-	for (unsigned int i = 0; i < config->range_count; i++) {
-		const struct address_range *range = &config->ranges[i];
-		bool inside = pc >= range->first && pc <= range->last &&
-			      !(range->ignored_levels & BIT(level));
-
-		if (inside && range->exclude)
-			return false;
-		must_match |= range->include;
-		matched |= inside;
-	}
-	return matched || !must_match;
+	return tracer->limits.prohibited_levels & BIT(level);
 }
 
 static void put_timestamp(struct tracer *tracer)
 {
 	if (tracer->config.timestamps)
-		encode_timestamp(&tracer->encoder, clock_now());
+		encode_timestamp(&tracer->encoder,
+				 fault_is(FAULT_STUCK_TIMESTAMPS) ? STUCK_TIME : clock_now());
+	tracer->stamped_at = tracer->cycles;
 }
 
-static void put_context(struct tracer *tracer, u64 pc, struct context context)
+static void put_what_time_has_made_due(struct tracer *tracer)
 {
-	encode_context(&tracer->encoder, pc, context, tracer->config.context_ids);
-	tracer->context = context;
+	u32 threshold = tracer->config.cycle_threshold;
+	u32 period = tracer->config.timestamp_period;
+	u64 elapsed = tracer->cycles - tracer->counted_at;
+
+	if (threshold && elapsed >= threshold) {
+		encode_cycles(&tracer->encoder,
+			      tracer->counting ? elapsed - threshold : CYCLES_UNKNOWN);
+		tracer->counted_at = tracer->cycles;
+		tracer->counting = true;
+	}
+	if (period && tracer->cycles - tracer->stamped_at >= period)
+		put_timestamp(tracer);
 }
 
-static bool context_changed(const struct tracer *tracer, struct context context)
+/* A kernel at EL2 keeps its thread's ID in CONTEXTIDR_EL2, which is traced as the VMID. */
+static struct traced_context traced(const struct tracer *tracer, struct context context)
 {
-	return context.level != tracer->context.level ||
-	       (tracer->config.context_ids && context.id != tracer->context.id);
+	bool as_id = tracer->config.context_ids && !context.id_at_el2;
+	bool as_vmid = tracer->config.vmid_size && context.id_at_el2 && !tracer->limits.vmid_hidden;
+
+	return (struct traced_context){
+		.level = context.level,
+		.id = as_id ? context.id : 0,
+		.vmid = as_vmid ? context.id : 0,
+		.has_id = tracer->config.context_ids,
+		.vmid_size = tracer->config.vmid_size,
+	};
+}
+
+/* Returns false, and says nothing, if the context is as it was. */
+static bool put_context_change(struct tracer *tracer, u64 pc, struct context context)
+{
+	struct traced_context now = traced(tracer, context);
+
+	now.has_id = now.id != tracer->context.id;
+	if (now.vmid == tracer->context.vmid)
+		now.vmid_size = 0;
+	if (now.level == tracer->context.level && !now.has_id && !now.vmid_size)
+		return false;
+	encode_context(&tracer->encoder, pc, &now);
+	tracer->context = now;
+	return true;
 }
 
 static bool sync_is_due(const struct tracer *tracer)
@@ -58,33 +84,70 @@ static bool sync_is_due(const struct tracer *tracer)
 static void state_position(struct tracer *tracer, u64 pc, struct context context)
 {
 	if (sync_is_due(tracer))
-		encode_sync(&tracer->encoder);
+		encode_sync(&tracer->encoder, tracer->config.cycle_threshold);
 	if (!tracer->active)
 		encode_trace_on(&tracer->encoder);
-	put_context(tracer, pc, context);
+	tracer->context = traced(tracer, context);
+	encode_context(&tracer->encoder, pc, &tracer->context);
 	put_timestamp(tracer);
+	tracer->return_count = 0;
 	tracer->synchronised = true;
 	tracer->active = true;
 }
 
-static void begin_within(struct tracer *tracer, const struct run *run)
+static void filter(struct tracer *tracer, const struct run *run)
 {
-	if (tracer->config.excluded_levels & BIT(run->context.level))
+	struct view *view = &tracer->config.view;
+	unsigned int level = run->context.level;
+	bool settled = tracer->active || view->excluded_levels & BIT(level);
+
+	if (prohibited(tracer, level) || (settled && !view->starts && !view->stops))
 		return;
-	for (unsigned int i = 0; i < run->count && !tracer->active; i++)
-		if (in_view(&tracer->config, run->pc + A64_SIZE * i, run->context.level))
-			state_position(tracer, run->pc + A64_SIZE * i, run->context);
+	for (unsigned int i = 0; i < run->count; i++) {
+		u64 pc = run->pc + A64_SIZE * i;
+
+		if (view_step(view, pc, level) && !tracer->active && !tracer->runs_to_lose)
+			state_position(tracer, pc, run->context);
+	}
 }
 
-/* Follows a waypoint or an exception. `jumped` if a decoder cannot work out pc by itself. */
-static void arrive(struct tracer *tracer, u64 pc, struct context context, bool jumped)
+static void push_return(struct tracer *tracer, u64 address)
 {
-	bool visible = in_view(&tracer->config, pc, context.level);
+	memmove(tracer->returns + 1, tracer->returns, sizeof(tracer->returns) - sizeof(address));
+	tracer->returns[0] = address;
+	if (tracer->return_count < RETURN_STACK_DEPTH)
+		tracer->return_count++;
+}
 
-	if (visible && context_changed(tracer, context))
-		put_context(tracer, pc, context);
-	else if (jumped)
+static bool pop_return(struct tracer *tracer, u64 address)
+{
+	if (!tracer->return_count || tracer->returns[0] != address)
+		return false;
+	memmove(tracer->returns, tracer->returns + 1, sizeof(tracer->returns) - sizeof(address));
+	tracer->return_count--;
+	return true;
+}
+
+/* How a decoder can learn where execution has gone. */
+enum target {
+	TARGET_IN_CODE,
+	TARGET_MAYBE_ON_STACK,
+	TARGET_IN_PACKET,
+};
+
+/*
+ * Follows a waypoint or an exception. As on silicon, the place is named even if the filters
+ * exclude it, unless trace is prohibited there.
+ */
+static void arrive(struct tracer *tracer, u64 pc, struct context context, enum target target)
+{
+	bool allowed = !prohibited(tracer, context.level);
+	bool visible = allowed && view_includes(&tracer->config.view, pc, context.level);
+
+	if (allowed && !put_context_change(tracer, pc, context) && target != TARGET_IN_CODE &&
+	    !(visible && target == TARGET_MAYBE_ON_STACK && pop_return(tracer, pc)))
 		encode_address(&tracer->encoder, pc);
+	put_what_time_has_made_due(tracer);
 
 	if (!visible) {
 		encode_pending_atoms(&tracer->encoder);
@@ -94,38 +157,56 @@ static void arrive(struct tracer *tracer, u64 pc, struct context context, bool j
 	}
 }
 
-void tracer_run(struct tracer *tracer, const struct run *run)
+static bool broadcasts(const struct tracer_config *config, const struct run *run)
 {
-	if (!tracer->active)
-		begin_within(tracer, run);
-	if (!tracer->active || !flow_is_waypoint(run->flow))
-		return;
+	return config->broadcast.on && flow_is_branch(run->flow) && run->taken &&
+	       view_in_ranges(&config->view, config->broadcast.ranges, run->next,
+			      run->next_context.level) == config->broadcast.inside;
+}
 
-	bool broadcast = tracer->config.branch_broadcast && flow_is_branch(run->flow) && run->taken;
+static void trace_waypoint(struct tracer *tracer, const struct run *run)
+{
+	bool call = tracer->config.return_stack && a64_is_call(run->insns[run->count - 1]);
+	enum target target = TARGET_IN_CODE;
 
 	encode_atom(&tracer->encoder, run->taken);
 	if (run->flow == FLOW_EXCEPTION_RETURN) {
-		encode_exception_return(&tracer->encoder);
+		if (tracer->config.marks_exception_returns)
+			encode_exception_return(&tracer->encoder);
 		put_timestamp(tracer);
 	}
-	arrive(tracer, run->next, run->next_context, flow_is_indirect(run->flow) || broadcast);
+	if (call)
+		push_return(tracer, run->pc + A64_SIZE * run->count);
+
+	if (run->flow == FLOW_EXCEPTION_RETURN || broadcasts(&tracer->config, run))
+		target = TARGET_IN_PACKET;
+	else if (run->flow == FLOW_INDIRECT)
+		target = call ? TARGET_IN_PACKET : TARGET_MAYBE_ON_STACK;
+	arrive(tracer, run->next, run->next_context, target);
+}
+
+void tracer_run(struct tracer *tracer, const struct run *run)
+{
+	tracer->cycles += run->count;
+	filter(tracer, run);
+	if (tracer->runs_to_lose)
+		tracer->runs_to_lose--;
+	if (tracer->active && flow_is_waypoint(run->flow))
+		trace_waypoint(tracer, run);
 }
 
 void tracer_exception(struct tracer *tracer, const struct exception *exception)
 {
-	struct context context = exception->vector_context;
-
 	if (!tracer->active)
 		return;
 	encode_exception(&tracer->encoder, exception->type, exception->return_address);
 	put_timestamp(tracer);
-	arrive(tracer, exception->vector, context,
-	       in_view(&tracer->config, exception->vector, context.level));
+	arrive(tracer, exception->vector, exception->vector_context, TARGET_IN_PACKET);
 }
 
 void tracer_start(struct tracer *tracer, const struct tracer_config *config)
 {
-	*tracer = (struct tracer){ .config = *config };
+	*tracer = (struct tracer){ .config = *config, .limits = tracer->limits };
 }
 
 void tracer_stop(struct tracer *tracer)
@@ -134,4 +215,24 @@ void tracer_stop(struct tracer *tracer)
 	if (tracer->synchronised)
 		put_timestamp(tracer);
 	tracer->active = false;
+}
+
+static void lose_position(struct tracer *tracer)
+{
+	tracer->synchronised = false;
+	tracer->active = false;
+	tracer->counting = false;
+}
+
+void tracer_restart(struct tracer *tracer)
+{
+	tracer->encoder = (struct encoder){ 0 };
+	lose_position(tracer);
+}
+
+void tracer_overflow(struct tracer *tracer, unsigned int runs)
+{
+	encode_overflow(&tracer->encoder);
+	lose_position(tracer);
+	tracer->runs_to_lose = runs;
 }

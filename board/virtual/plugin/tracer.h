@@ -4,35 +4,54 @@
 #define PLUGIN_TRACER_H
 
 #include "encoder.h"
+#include "view.h"
 
-#define ADDRESS_RANGES 4
+#define RETURN_STACK_DEPTH 8
 
-struct address_range {
-	u64 first, last; /* both are inside the range */
-	u32 ignored_levels;
-	bool include, exclude;
+/* What the registers said when the unit was enabled. A cycle is one instruction. */
+struct tracer_config {
+	struct view view;
+	bool marks_exception_returns;
+	bool context_ids, timestamps, return_stack;
+	unsigned int vmid_size; /* in bytes, or 0 for none */
+	struct {
+		bool on, inside; /* inside the ranges, or else outside them */
+		u32 ranges;
+	} broadcast;
+	size_t sync_period;   /* in bytes, or 0 for never */
+	u32 timestamp_period; /* in cycles, or 0 for never */
+	u32 cycle_threshold;  /* or 0 for no cycle counts */
 };
 
-/* What the registers said when the unit was enabled. */
-struct tracer_config {
-	bool context_ids, timestamps, branch_broadcast;
-	size_t sync_period; /* in bytes, or 0 for never */
-	u32 excluded_levels;
-	struct address_range ranges[ADDRESS_RANGES];
-	unsigned int range_count;
+/* What the CPU allows its trace unit, which can change at any time. All zeros allows everything. */
+struct tracer_limits {
+	u32 prohibited_levels;
+	bool vmid_hidden;
 };
 
 struct tracer {
 	struct tracer_config config;
+	struct tracer_limits limits;
 	struct encoder encoder;
 	bool synchronised;
-	bool active;		/* a decoder knows where execution is */
-	struct context context; /* as last traced */
+	bool active;		       /* a decoder knows where execution is */
+	struct traced_context context; /* as last traced */
+	u64 cycles, counted_at, stamped_at;
+	bool counting; /* counted_at is that of a cycle count packet */
+	u64 returns[RETURN_STACK_DEPTH];
+	unsigned int return_count;
+	unsigned int runs_to_lose;
 };
 
 void tracer_start(struct tracer *tracer, const struct tracer_config *config);
 void tracer_stop(struct tracer *tracer);
 void tracer_run(struct tracer *tracer, const struct run *run);
 void tracer_exception(struct tracer *tracer, const struct exception *exception);
+
+/* Discards what has not been sent, and begins the stream anew. */
+void tracer_restart(struct tracer *tracer);
+
+/* Reports that the FIFO is full, and says nothing of the next few runs. */
+void tracer_overflow(struct tracer *tracer, unsigned int runs);
 
 #endif

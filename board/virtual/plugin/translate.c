@@ -13,6 +13,7 @@
 #include "clock.h"
 #include "cpu.h"
 #include "device.h"
+#include "ete.h"
 #include "ram.h"
 
 #define SAVE_ELR_AND_SPSR 0xa9105ff6U /* stp x22, x23, [sp, #256] */
@@ -74,6 +75,7 @@ static void answer_shim(const struct cpu *cpu)
 {
 	clock_observe(cpu->mailbox->counter, cpu->mailbox->counter_hz);
 	cpu->mailbox->context_id = cpu->context.id;
+	cpu->mailbox->level = cpu->context.level;
 	cpu->mailbox->answers++;
 }
 
@@ -82,10 +84,15 @@ static void on_module_access(unsigned int index, u32 access, u64 address, void *
 	const struct cpu *cpu = &cpus[index];
 	u64 physical = qemu_ram_address(access, address);
 	bool written = qemu_plugin_mem_is_store(access);
+	const void *stored = written && cpu->mailbox ? ram_at(physical, sizeof(u32)) : NULL;
 
 	(void)unused;
-	if (written && cpu->mailbox && ram_at(physical, sizeof(u64)) == &cpu->mailbox->counter)
+	if (stored && stored == &cpu->mailbox->counter)
 		answer_shim(cpu);
+	else if (stored && stored == &cpu->mailbox->trace.insn)
+		ete_access(cpu->etm);
+	else if (stored && stored == &cpu->mailbox->power_down && cpu->etm)
+		etm_power_down(cpu->etm);
 	else
 		device_accessed(physical, written);
 }

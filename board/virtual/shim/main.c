@@ -5,6 +5,7 @@
 #include <linux/smp.h>
 
 #include <asm/arch_timer.h>
+#include <asm/virt.h>
 
 #include "shim.h"
 
@@ -37,6 +38,8 @@ static void greet_plugin(void *unused)
 	self_check(READ_ONCE(mailbox->context_id) == context_id,
 		   "the plugin has context ID %u, but CONTEXTIDR_EL1 holds %u", mailbox->context_id,
 		   context_id);
+	self_check(READ_ONCE(mailbox->level) == (is_kernel_in_hyp_mode() ? 2 : 1),
+		   "the plugin wrongly has the kernel at EL%u", mailbox->level);
 }
 
 static int __init shim_init(void)
@@ -52,7 +55,9 @@ static int __init shim_init(void)
 
 	for_each_online_cpu(cpu) smp_call_function_single(cpu, greet_plugin, NULL, true);
 	spe_init();
+	trace_init();
 	traps_init();
+	idle_init();
 	return 0;
 }
 module_init(shim_init);

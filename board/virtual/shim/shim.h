@@ -23,6 +23,15 @@ void spe_init(void);
 /* Returns true if the instruction was an access to an SPE register, which is now done. */
 bool spe_emulate(struct pt_regs *regs, u32 insn);
 
+void trace_init(void);
+
+/* The fields of ID_AA64DFR0_EL1 for ETE and TRBE, or 0 if the board has neither. */
+u64 trace_features(void);
+
+/* The same as spe_emulate(), for the registers of ETE and TRBE. */
+bool trace_emulate(struct pt_regs *regs, u32 insn);
+
 void traps_init(void);
+void idle_init(void);
 
 #endif

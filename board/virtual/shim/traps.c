@@ -1,69 +1,133 @@
 // SPDX-License-Identifier: MIT OR GPL-2.0
-/* Catches the instructions with which the stock SPE driver finds and drives its hardware. */
+/* Catches the instructions with which the stock drivers find and drive SPE, ETE and TRBE. */
 #include <linux/kprobes.h>
 #include <linux/module.h>
+#include <linux/version.h>
+
+#include <asm/traps.h>
 
 #include "shim.h"
 
-#define DRIVER "arm_spe_pmu"
 #define READ_DEBUG_FEATURES 0xd5380500 /* mrs xN, id_aa64dfr0_el1 */
 #define REGISTER_FIELD 0x1f
 #define FEATURE_SPE BIT_ULL(32)
+#define MAX_FEATURE_READS 4
 
-/* The CPU has no SPE, so each access to one of its registers is an undefined instruction. */
+/* The CPU has none of the three, so each access to a register is an undefined instruction. */
+static bool emulate(struct pt_regs *regs, u32 insn)
+{
+	if (!trace_emulate(regs, insn) && !spe_emulate(regs, insn))
+		return false;
+	regs->pc += AARCH64_INSN_SIZE;
+	return true;
+}
+
+#if LINUX_VERSION_CODE >= KERNEL_VERSION(6, 2, 0)
 static int on_undefined(struct kprobe *probe, struct pt_regs *regs)
 {
 	struct pt_regs *faulted = (struct pt_regs *)regs_get_kernel_argument(regs, 0);
 
-	if (!spe_emulate(faulted, *(u32 *)faulted->pc))
+	if (!emulate(faulted, *(u32 *)faulted->pc))
 		return 0;
-	faulted->pc += AARCH64_INSN_SIZE;
 	/* Return from the probed function without running it. */
 	instruction_pointer_set(regs, procedure_link_pointer(regs));
 	return 1;
 }
 
+static void catch_undefined(void)
+{
+	static struct kprobe probe = { .symbol_name = "do_el1_undef", .pre_handler = on_undefined };
+	int err = register_kprobe(&probe);
+
+	self_check(!err, "cannot probe do_el1_undef: error %d", err);
+}
+#else
+static int on_undefined(struct pt_regs *regs, u32 insn)
+{
+	unsigned long flags;
+	bool done;
+
+	local_irq_save(flags);
+	done = !user_mode(regs) && emulate(regs, insn);
+	local_irq_restore(flags);
+	return !done;
+}
+
+/* Here the handler takes no probe. It has a list of hooks, whose function is not exported. */
+static void catch_undefined(void)
+{
+	static struct undef_hook hook = { .instr_mask = 0xffd00000, /* any MRS or MSR */
+					  .instr_val = 0xd5100000,
+					  .pstate_mask = PSR_MODE32_BIT | 1, /* on a kernel stack */
+					  .pstate_val = 1,
+					  .fn = on_undefined };
+	struct kprobe lookup = { .symbol_name = "register_undef_hook" };
+	int err = register_kprobe(&lookup);
+
+	self_check(!err, "cannot find register_undef_hook: error %d", err);
+	unregister_kprobe(&lookup);
+	((void (*)(struct undef_hook *))lookup.addr)(&hook);
+}
+#endif
+
+#if LINUX_VERSION_CODE >= KERNEL_VERSION(6, 4, 0)
+#define text_start(module) ((module)->mem[MOD_TEXT].base)
+#define text_bytes(module) ((module)->mem[MOD_TEXT].size)
+#else
+#define text_start(module) ((module)->core_layout.base)
+#define text_bytes(module) ((module)->core_layout.text_size)
+#endif
+
+static struct driver {
+	const char *name;
+	struct kprobe probes[MAX_FEATURE_READS];
+	unsigned int reads;
+} drivers[] = { { "arm_spe_pmu" }, { "coresight_etm4x" }, { "coresight_trbe" } };
+
 static int on_feature_read(struct kprobe *probe, struct pt_regs *regs)
 {
 	pt_regs_write_reg(regs, le32_to_cpu(probe->opcode) & REGISTER_FIELD,
-			  read_sysreg(id_aa64dfr0_el1) | FEATURE_SPE);
+			  read_sysreg(id_aa64dfr0_el1) | FEATURE_SPE | trace_features());
 	regs->pc += AARCH64_INSN_SIZE;
 	return 1;
 }
 
-static struct kprobe undefined_probe = { .symbol_name = "do_el1_undef",
-					 .pre_handler = on_undefined };
-static struct kprobe feature_probe;
-
-/* A read of ID_AA64DFR0_EL1 does not trap, so the driver's one read gets a probe of its own. */
-static void advertise_spe(const struct module *driver)
+static void probe_feature_read(struct driver *driver, kprobe_opcode_t *read)
 {
-	kprobe_opcode_t *text = driver->mem[MOD_TEXT].base;
-	unsigned int reads = 0;
+	struct kprobe *probe = &driver->probes[driver->reads++];
 	int err;
 
-	feature_probe = (struct kprobe){ .pre_handler = on_feature_read };
-	for (size_t i = 0; i < driver->mem[MOD_TEXT].size / sizeof(*text); i++) {
-		if ((le32_to_cpu(text[i]) & ~REGISTER_FIELD) == READ_DEBUG_FEATURES) {
-			feature_probe.addr = &text[i];
-			reads++;
-		}
-	}
-	self_check(reads == 1, DRIVER " reads ID_AA64DFR0_EL1 in %u places, not one", reads);
-	err = register_kprobe(&feature_probe);
-	self_check(!err, "cannot probe the read of ID_AA64DFR0_EL1 in " DRIVER ": error %d", err);
+	self_check(driver->reads <= MAX_FEATURE_READS, "%s reads ID_AA64DFR0_EL1 in over %d places",
+		   driver->name, MAX_FEATURE_READS);
+	*probe = (struct kprobe){ .addr = read, .pre_handler = on_feature_read };
+	err = register_kprobe(probe);
+	self_check(!err, "cannot probe a read of ID_AA64DFR0_EL1 in %s: error %d", driver->name,
+		   err);
+}
+
+/* A read of ID_AA64DFR0_EL1 does not trap, so each of a driver's gets a probe of its own. */
+static void advertise_features(struct driver *driver, const struct module *module)
+{
+	kprobe_opcode_t *text = text_start(module);
+
+	for (size_t i = 0; i < text_bytes(module) / sizeof(*text); i++)
+		if ((le32_to_cpu(text[i]) & ~REGISTER_FIELD) == READ_DEBUG_FEATURES)
+			probe_feature_read(driver, &text[i]);
+	self_check(driver->reads, "%s does not read ID_AA64DFR0_EL1", driver->name);
 }
 
 static int on_module(struct notifier_block *notifier, unsigned long state, void *data)
 {
 	const struct module *module = data;
 
-	if (strcmp(module->name, DRIVER) != 0)
-		return NOTIFY_DONE;
-	if (state == MODULE_STATE_COMING)
-		advertise_spe(module);
-	else if (state == MODULE_STATE_GOING)
-		unregister_kprobe(&feature_probe);
+	for (struct driver *driver = drivers; driver < drivers + ARRAY_SIZE(drivers); driver++) {
+		if (strcmp(module->name, driver->name) != 0)
+			continue;
+		if (state == MODULE_STATE_COMING)
+			advertise_features(driver, module);
+		while (state == MODULE_STATE_GOING && driver->reads)
+			unregister_kprobe(&driver->probes[--driver->reads]);
+	}
 	return NOTIFY_OK;
 }
 
@@ -71,9 +135,8 @@ static struct notifier_block module_notifier = { .notifier_call = on_module };
 
 void traps_init(void)
 {
-	int err = register_kprobe(&undefined_probe);
+	int err = register_module_notifier(&module_notifier);
 
-	self_check(!err, "cannot probe do_el1_undef: error %d", err);
-	err = register_module_notifier(&module_notifier);
 	self_check(!err, "cannot watch modules load: error %d", err);
+	catch_undefined();
 }

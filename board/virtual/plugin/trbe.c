@@ -1,0 +1,140 @@
+// SPDX-License-Identifier: MIT
+/* The Trace Buffer Extension: writes one CPU's raw trace to the kernel's virtual addresses. */
+#include "trbe.h"
+
+#include <unistd.h>
+
+#include "ram.h"
+
+enum {
+	TRBLIMITR,
+	TRBPTR,
+	TRBBASER,
+	TRBSR,
+	TRBIDR = 7,
+	TRBE_REGISTERS
+};
+
+#define LIMITR_ENABLE BIT(0)
+#define LIMITR_PHYSICAL BIT(5)
+#define MODE_FILL 0U
+#define MODE_CIRCULAR 3U
+#define SR_FILLED 0x1U
+#define SR_TRANSLATION_FAULT (0x24U << 26 | 0x07U)
+#define SR_ALIGNMENT_FAULT (0x24U << 26 | 0x21U)
+#define SR_STOPPED BIT(17)
+#define SR_WRAPPED BIT(20)
+#define SR_INTERRUPT BIT(22)
+#define ALIGNMENT_ORDER 6U
+
+/* Debian's kernels have 4 KiB pages and four levels of tables. */
+#define PAGE_ORDER 12U
+#define PAGE_OFFSET 0xfffULL
+#define TABLE_ORDER 9U
+#define TOP_TABLE_SHIFT 39U
+#define ADDRESS_BITS 48U
+#define ENTRY_VALID BIT(0)
+#define ENTRY_NOT_BLOCK BIT(1)
+#define ENTRY_ADDRESS 0x0000fffffffff000ULL
+
+#define STALL_MICROSECONDS 250
+#define MAX_STALLS 400 /* for a driver that never answers */
+
+struct trbe {
+	u64 reg[TRBE_REGISTERS];
+	struct trace_port *port;
+	unsigned int stalls;
+};
+
+struct trbe *trbe_create(struct trace_port *port)
+{
+	struct trbe *trbe = allocate(sizeof(*trbe));
+
+	trbe->port = port;
+	trbe->reg[TRBIDR] = ALIGNMENT_ORDER;
+	return trbe;
+}
+
+bool trbe_collects(const struct trbe *trbe)
+{
+	return trbe->reg[TRBLIMITR] & LIMITR_ENABLE && !(trbe->reg[TRBSR] & SR_STOPPED);
+}
+
+static void report(struct trbe *trbe, u64 status)
+{
+	trbe->reg[TRBSR] |= status;
+	trbe->port->buffer_enabled = trbe->reg[TRBLIMITR] & LIMITR_ENABLE;
+	trbe->port->interrupt = trbe->reg[TRBSR] & SR_INTERRUPT;
+	if (!trbe->port->interrupt)
+		trbe->stalls = 0;
+}
+
+u64 trbe_read(const struct trbe *trbe, u32 number)
+{
+	return trbe->reg[number];
+}
+
+void trbe_write(struct trbe *trbe, u32 number, u64 value)
+{
+	bool was_collecting = trbe_collects(trbe);
+
+	trbe->reg[number] = value;
+	if (!was_collecting && trbe_collects(trbe) && field(trbe->reg[TRBPTR], 0, ALIGNMENT_ORDER))
+		report(trbe, SR_INTERRUPT | SR_STOPPED | SR_ALIGNMENT_FAULT);
+	else
+		report(trbe, 0);
+}
+
+static u8 *kernel_byte(u64 table, u64 address)
+{
+	if (~address >> ADDRESS_BITS)
+		return NULL;
+	for (unsigned int shift = TOP_TABLE_SHIFT;; shift -= TABLE_ORDER) {
+		u64 index = field(address, shift, TABLE_ORDER);
+		const u64 *entry =
+			ram_at((table & ENTRY_ADDRESS) + index * sizeof(u64), sizeof(u64));
+
+		if (!entry || !(*entry & ENTRY_VALID))
+			return NULL;
+		table = *entry;
+		if (shift == PAGE_ORDER || !(table & ENTRY_NOT_BLOCK))
+			return ram_for_dma(
+				(table & ENTRY_ADDRESS) | (address & ((1ULL << shift) - 1)), 1);
+	}
+}
+
+static void wrap(struct trbe *trbe)
+{
+	u32 mode = field(trbe->reg[TRBLIMITR], 1, 2);
+
+	trbe->reg[TRBPTR] = trbe->reg[TRBBASER] & ~PAGE_OFFSET;
+	report(trbe, SR_WRAPPED | (mode == MODE_CIRCULAR ? 0 : SR_INTERRUPT) |
+			     (mode == MODE_FILL ? SR_STOPPED | SR_FILLED : 0));
+}
+
+void trbe_receive(struct trbe *trbe, const u8 *bytes, size_t size)
+{
+	u64 limit = trbe->reg[TRBLIMITR];
+
+	for (size_t i = 0; i < size && trbe_collects(trbe); i++) {
+		u64 address = trbe->reg[TRBPTR];
+		u8 *byte = limit & LIMITR_PHYSICAL ? ram_for_dma(address, 1) :
+						     kernel_byte(trbe->port->page_table, address);
+
+		if (!byte) {
+			report(trbe, SR_INTERRUPT | SR_STOPPED | SR_TRANSLATION_FAULT);
+			return;
+		}
+		*byte = bytes[i];
+		if (++trbe->reg[TRBPTR] == (limit & ~PAGE_OFFSET))
+			wrap(trbe);
+	}
+}
+
+void trbe_await_interrupt(struct trbe *trbe)
+{
+	if (trbe->port->interrupt && trbe->stalls < MAX_STALLS) {
+		trbe->stalls++;
+		usleep(STALL_MICROSECONDS);
+	}
+}

@@ -1,0 +1,32 @@
+// SPDX-License-Identifier: MIT
+/* ViewInst: which instructions a trace unit's filters let through. */
+#ifndef PLUGIN_VIEW_H
+#define PLUGIN_VIEW_H
+
+#include "base.h"
+
+#define COMPARATORS 8
+#define ALL_LEVELS 0xfU
+
+/* Sets of levels, comparators and ranges have a bit for each. Range N is comparators 2N, 2N + 1. */
+struct view {
+	struct {
+		u64 address;
+		u32 ignored_levels;
+	} comparators[COMPARATORS];
+	u32 excluded_levels;
+	u32 included_ranges, excluded_ranges;
+	u32 starts, stops;
+	bool started;
+};
+
+/* Whether pc lies in any of these ranges, each of which includes both of its ends. */
+bool view_in_ranges(const struct view *view, u32 ranges, u64 pc, unsigned int level);
+
+/* Whether an instruction at pc would be traced as things stand. */
+bool view_includes(const struct view *view, u64 pc, unsigned int level);
+
+/* Runs an instruction past the start and stop points. Those that they name are traced. */
+bool view_step(struct view *view, u64 pc, unsigned int level);
+
+#endif
