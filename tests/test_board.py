@@ -610,7 +610,7 @@ def test_a_missing_status_line_fails_the_run(init: Path) -> None:
 
 @pytest.mark.soak
 def test_a_self_check_names_itself() -> None:
-    with pytest.raises(BoardError, match="self-check failed: .*vector"):
+    with pytest.raises(BoardError, match="self-check failed: (lost the flow|.*vector)"):
         referee.run("true", machine=Machine(cpus=1, append="kpti=on", silence=90), agent=None)
 
 

@@ -186,7 +186,10 @@ def test_trbe_interrupts_at_its_limit_and_trace_starts_anew(traces: Traces) -> N
     ],
 )
 def test_a_fault_shows_in_the_trace(board: str, fault: str, tmp_path: Path) -> None:
-    script = "trace it branches contextid,timestamp/u --per-thread"
+    # The filter keeps the fault in the workload. Broadcast makes trace enough for many overflows.
+    options = "contextid,timestamp" + ",branch_broadcast" * (fault == "fifo_overflow")
+    own_code = "--filter 'filter {_start:#x}/0x100000 @ /in/branches'"
+    script = f"trace it branches {options}/u --per-thread {own_code}"
     broken = record(script, tmp_path, Machine(board, fault=fault, silence=90))
     dump = broken.dump("it")
     (tid,) = broken.tids("it")
@@ -201,6 +204,12 @@ def test_a_fault_shows_in_the_trace(board: str, fault: str, tmp_path: Path) -> N
         assert re.search(r"I_OVERFLOW.*\n.*I_ASYNC.*\n.*I_TRACE_INFO.*\n.*I_TRACE_ON", dump)
     elif fault == "dropped_bytes":
         assert "I_OVERFLOW" not in dump
-        assert broken.paths("it") != broken.true_path("it")
+        found = broken.perf("it", "script", "--itrace=Zi1i", "-F", "ip").split()
+        wanted = [f"{pc:x}" for pc in broken.true_path("it")[tid]]
+        assert found[:10] == wanted[:10]
+        assert found != wanted
     else:
         assert not re.search("I_BAD|I_RESERVED|I_OVERFLOW", dump)
+        path, truth = broken.paths("it")[tid], broken.true_path("it")[tid]
+        assert path[:100] == truth[:100]
+        assert path != truth
