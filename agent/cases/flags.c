@@ -71,9 +71,9 @@ bool aux_flags_read(const struct evidence *evidence, struct aux_flags *flags,
 
 		if (!check_block(setup, block, ring, start, verdict))
 			return false;
+		flags->wraps +=
+			(start + block->announced) / setup->aux_size - ring->end / setup->aux_size;
 		ring->end = start + block->announced;
-		flags->wraps += (ring->end + FULL_MARGIN) / setup->aux_size -
-				(start + FULL_MARGIN) / setup->aux_size;
 		flags->announced += block->announced;
 		flags->bytes += block->size;
 		flags->truncated += truncated && block->announced;

@@ -79,6 +79,7 @@ void forge_begin(struct evidence *evidence, const struct case_def *def)
 		.period = 1024,
 		.max_stack = 127,
 		.sink = { .name = "tmc_etr0", .kind = SINK_ETR, .hash = 0x1234 },
+		.sink_size = MIB,
 	};
 	array_for_each(entry, layout)
 		evidence->said.marks[entry->mark] = entry->address;
@@ -96,7 +97,8 @@ static void describe_tracers(struct evidence *evidence)
 		*vec_push(&tracers.list) = (struct etm_tracer){
 			.cpu = cpu,
 			.trace_id = FORGE_TRACE_ID(cpu),
-			.configr = evidence->setup.context ? 1 << 6 : 0,
+			.configr = (evidence->setup.context ? 1 << 6 : 0) |
+				   (evidence->setup.asked.cycle_counts ? 1 << 4 : 0),
 			.idr0 = 0x28000ea1,
 			.idr1 = 0x4100f403,
 			.idr2 = 0x488,
@@ -229,6 +231,60 @@ void etm_put_frames(struct buf *out, u8 trace_id, const struct buf *stream)
 			put_bytes(out, at < stream->len ? (u8)stream->data[at] : 0, 1);
 		}
 		put_bytes(out, 1, 2);
+	}
+}
+
+void forge_trace(struct evidence *evidence, int cpu, u64 offset, const struct buf *stream,
+		 u64 flags)
+{
+	BYTES(frames);
+
+	if (evidence->setup.sink.kind == SINK_TRBE) {
+		forge_aux(evidence, cpu, offset, stream, flags | AUX_FLAG_RAW);
+		return;
+	}
+	for (int word = 0; flags & PERF_AUX_FLAG_TRUNCATED && word < 4; word++)
+		put_bytes(&frames, 0x7fffffff, 4);
+	etm_put_frames(&frames, FORGE_TRACE_ID(cpu), stream);
+	forge_aux(evidence, cpu, offset, &frames, flags);
+}
+
+void etm_put_exception(struct buf *out, unsigned int type, u64 resume)
+{
+	put_bytes(out, 0x06 | (type << 1 | 1) << 8, 2);
+	etm_put_address(out, resume);
+	put_long_address(out, 0x85, FORGE_KERNEL);
+	put_bytes(out, 0x31, 1);
+}
+
+static void put_packet(struct buf *out, u8 header, u64 value, bool wanted)
+{
+	if (!wanted)
+		return;
+	put_bytes(out, header, 1);
+	put_bytes(out, value, 1u << (header >> 4 & 3));
+}
+
+void spe_put_samples(struct buf *out, const struct forged_sample *sample, int count)
+{
+	enum spe_op op = sample->op;
+
+	while (count--) {
+		put_packet(out, 0xb0, sample->pc % BIT(56) | (u64)sample->level << 61 | BIT(63),
+			   true);
+		put_packet(out, 0x64, (u64)sample->tid, sample->tid);
+		put_packet(out,
+			   op == SPE_OP_BRANCH ? 0x4a :
+			   op >= SPE_OP_LOAD   ? 0x49 :
+						 0x48,
+			   op == SPE_OP_STORE, true);
+		put_packet(out, 0x52, sample->events, true);
+		put_packet(out, 0x98, sample->latency, sample->latency);
+		put_packet(out, 0xb3, sample->physical | BIT(63), sample->physical);
+		put_packet(out, 0xb2, sample->address, sample->address);
+		put_packet(out, 0x43, sample->source, sample->has_source);
+		put_packet(out, 0x71, sample->timestamp, sample->timestamp);
+		put_bytes(out, 0x01, !sample->timestamp);
 	}
 }
 

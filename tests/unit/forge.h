@@ -6,6 +6,7 @@
 #pragma once
 
 #include "cases/case.h"
+#include "decode/spe.h"
 
 #define FORGE_PID 500
 #define FORGE_TID(worker) (600 + (int)(worker))
@@ -13,6 +14,8 @@
 #define FORGE_CODE 0x400000
 #define FORGE_ARENA 0x7f0000000000
 #define FORGE_CALLER 0x500000 /* where the routines return to */
+
+#define FORGE_KERNEL 0xffff800080010400
 
 #define EVIDENCE(name) CLEANUP(evidence_free) struct evidence name = { 0 }
 #define BYTES(name) CLEANUP(buf_free) struct buf name = { 0 }
@@ -39,6 +42,24 @@ void etm_put_atom(struct buf *out, bool taken);
 /* All of one call of the marker. */
 void etm_put_marker(struct buf *out, const struct evidence *evidence, int tid, u32 value);
 void etm_put_frames(struct buf *out, u8 trace_id, const struct buf *stream);
+
+/* A block of one CPU's stream, framed or raw as the setup's sink has it. */
+void forge_trace(struct evidence *evidence, int cpu, u64 offset, const struct buf *stream,
+		 u64 flags);
+/* An exception, with the address and context of the kernel's vector after it. */
+void etm_put_exception(struct buf *out, unsigned int type, u64 resume);
+
+/* An SPE record. Fields left 0 give no packet, but for the events and the operation. */
+struct forged_sample {
+	u64 pc, address, physical, events, timestamp;
+	int tid, level;
+	enum spe_op op;
+	u16 latency;
+	bool has_source;
+	u8 source;
+};
+
+void spe_put_samples(struct buf *out, const struct forged_sample *sample, int count);
 
 struct verdict judged(const struct case_def *def, const struct evidence *evidence);
 void assert_passes(const struct case_def *def, const struct evidence *evidence);

@@ -10,72 +10,44 @@
 #define RETIRED 0x2
 #define L1_HIT 0x6
 #define NEOVERSE_N1 0x410fd0c0
-#define NO_SOURCE (-1)
 
-struct sample {
-	u64 pc, address, events;
-	int tid, source;
-	bool store;
-};
-
-static void put_sample(struct buf *out, const struct sample *sample)
-{
-	put_bytes(out, 0xb0, 1);
-	put_bytes(out, sample->pc | BIT(63), 8);
-	put_bytes(out, 0x64 | (u64)sample->tid << 8, 5);
-	put_bytes(out, 0x49 | (u64)sample->store << 8, 2);
-	put_bytes(out, 0x52 | sample->events << 8, 3);
-	put_bytes(out, 0xb2, 1);
-	put_bytes(out, sample->address, 8);
-	if (sample->source != NO_SOURCE)
-		put_bytes(out, 0x43 | (u64)sample->source << 8, 2);
-	put_bytes(out, 0x01, 1);
-}
-
-static void put_samples(struct buf *out, const struct sample *sample, int count)
-{
-	while (count--)
-		put_sample(out, sample);
-}
-
-static struct sample at(enum mark mark, u64 offset, bool store)
+static struct forged_sample at(enum mark mark, u64 offset, bool store)
 {
 	EVIDENCE(evidence);
 
 	forge_begin(&evidence, &spe_memory);
-	return (struct sample){ evidence.said.marks[mark],
-				FORGE_ARENA + offset,
-				L1_HIT,
-				FORGE_TID(0),
-				NO_SOURCE,
-				store };
+	return (struct forged_sample){ .pc = evidence.said.marks[mark],
+				       .address = FORGE_ARENA + offset,
+				       .events = L1_HIT,
+				       .tid = FORGE_TID(0),
+				       .op = store ? SPE_OP_STORE : SPE_OP_LOAD };
 }
 
-static struct sample a_load(void)
+static struct forged_sample a_load(void)
 {
 	return at(MARK_touch_load_cell, 5 * 64 + CELL_LOADED, false);
 }
 
 /* True samples, and one more if given. */
 static void forge_touch(struct evidence *evidence, int loads, int stores,
-			const struct sample *extra)
+			const struct forged_sample *extra)
 {
-	struct sample load = a_load();
-	struct sample store = at(MARK_touch_store_field, ARENA_STRUCT + FIELD_STORED, true);
+	struct forged_sample load = a_load();
+	struct forged_sample store = at(MARK_touch_store_field, ARENA_STRUCT + FIELD_STORED, true);
 	BYTES(records);
 
 	forge_begin(evidence, &spe_memory);
 	forge_deed(evidence, 0, ROUTINE_TOUCH, 0);
 	evidence->setup.midr = NEOVERSE_N1;
-	put_samples(&records, &load, loads);
-	put_samples(&records, &store, stores);
+	spe_put_samples(&records, &load, loads);
+	spe_put_samples(&records, &store, stores);
 	if (extra)
-		put_sample(&records, extra);
+		spe_put_samples(&records, extra, 1);
 	if (records.len)
 		forge_aux(evidence, 0, 0, &records, 0);
 }
 
-static void one_sample_fails(const struct sample *sample, const char *words)
+static void one_sample_fails(const struct forged_sample *sample, const char *words)
 {
 	EVIDENCE(evidence);
 
@@ -102,12 +74,12 @@ static void memory_needs_loads_and_stores(void **state)
 
 static void one_wrong_access_fails(void **state)
 {
-	struct sample load = a_load(), kind = load, tid = load, level = load, pc = load;
+	struct forged_sample load = a_load(), kind = load, tid = load, level = load, pc = load;
 	const u64 offsets[] = { CELL_LOADED + 8, CELL_LOADED - 1, TABLE_SIZE + CELL_LOADED,
 				(u64)CELL_LOADED - 64 };
 
 	(void)state;
-	kind.store = true;
+	kind.op = SPE_OP_STORE;
 	one_sample_fails(&kind, "wrong kind");
 	pc.pc += 4;
 	one_sample_fails(&pc, "wrong kind");
@@ -123,7 +95,7 @@ static void one_wrong_access_fails(void **state)
 
 static void speculation_and_data_sources_are_understood(void **state)
 {
-	struct sample speculative = a_load(), from_dram = speculative, unknown = speculative;
+	struct forged_sample speculative = a_load(), from_dram = speculative, unknown = speculative;
 	EVIDENCE(evidence);
 
 	(void)state;
@@ -132,6 +104,7 @@ static void speculation_and_data_sources_are_understood(void **state)
 	forge_touch(&evidence, 20, 20, &speculative);
 	assert_passes(&spe_memory, &evidence);
 	from_dram.events = RETIRED;
+	from_dram.has_source = unknown.has_source = true;
 	from_dram.source = 14;
 	forge_touch(&evidence, 20, 20, &from_dram);
 	assert_passes(&spe_memory, &evidence);
@@ -142,7 +115,7 @@ static void speculation_and_data_sources_are_understood(void **state)
 
 static void stray_pcs_fail(void **state)
 {
-	struct sample stray = a_load();
+	struct forged_sample stray = a_load();
 	EVIDENCE(evidence);
 	BYTES(records);
 
@@ -150,7 +123,7 @@ static void stray_pcs_fail(void **state)
 	stray.pc = FORGE_CALLER;
 	forge_touch(&evidence, 20, 20, &stray);
 	assert_passes(&spe_memory, &evidence);
-	put_samples(&records, &stray, 20);
+	spe_put_samples(&records, &stray, 20);
 	forge_aux(&evidence, 0, 4096, &records, 0);
 	assert_fails(&spe_memory, &evidence, STAGE_COMPARE, "did not run");
 	forge_touch(&evidence, 20, 20, NULL);
@@ -173,10 +146,10 @@ static void forge_snapshot(struct evidence *evidence, struct snapshot shape)
 	forge_deed(evidence, 0, ROUTINE_COPY, 0)->value = 4;
 	evidence->said.rounds_before = evidence->said.rounds_after = (u64)257 << 4;
 	array_for_each(slice, shape.slices) {
-		struct sample load = at(MARK_copy, (u64)*slice * 1024, false);
+		struct forged_sample load = at(MARK_copy, (u64)*slice * 1024, false);
 
 		load.tid += shape.tid;
-		put_samples(&records, &load, shape.each);
+		spe_put_samples(&records, &load, shape.each);
 	}
 	records.len -= shape.cut ? 3 : 0;
 	forge_aux_record(evidence, 0, 0, shape.overwritten, 0);
@@ -211,6 +184,198 @@ static void a_snapshot_holds_the_newest(void **state)
 	}
 }
 
+/* 40 of one sample and then 40 of another, for one deed. */
+static void forge_pair(struct evidence *evidence, const struct case_def *def,
+		       struct forged_sample first, struct forged_sample second)
+{
+	BYTES(records);
+
+	forge_begin(evidence, def);
+	forge_deed(evidence, 0, ROUTINE_TOUCH, 0);
+	spe_put_samples(&records, &first, 40);
+	spe_put_samples(&records, &second, 40);
+	forge_aux(evidence, 0, 0, &records, 0);
+}
+
+static void pair_passes(const struct case_def *def, struct forged_sample first,
+			struct forged_sample second)
+{
+	EVIDENCE(evidence);
+
+	forge_pair(&evidence, def, first, second);
+	assert_passes(def, &evidence);
+}
+
+static void pair_fails(const struct case_def *def, struct forged_sample first,
+		       struct forged_sample second, const char *words)
+{
+	EVIDENCE(evidence);
+
+	forge_pair(&evidence, def, first, second);
+	assert_fails(def, &evidence, STAGE_COMPARE, words);
+}
+
+static struct forged_sample a_store(void)
+{
+	return at(MARK_touch_store_field, ARENA_STRUCT + FIELD_STORED, true);
+}
+
+static void each_filter_keeps_only_its_own(void **state)
+{
+	struct forged_sample load = a_load(), store = a_store(), branch = at(MARK_touch, 0, false),
+			     miss = load;
+	EVIDENCE(evidence);
+
+	(void)state;
+	branch.op = SPE_OP_BRANCH;
+	miss.events |= SPE_EVENT_L1D_REFILL;
+	pair_passes(&spe_load_filter, load, load);
+	pair_fails(&spe_load_filter, load, store, "filtered out");
+	pair_passes(&spe_store_filter, store, store);
+	pair_fails(&spe_store_filter, store, branch, "filtered out");
+	pair_passes(&spe_branch_filter, branch, branch);
+	pair_fails(&spe_branch_filter, branch, load, "filtered out");
+	pair_passes(&spe_event_filter, miss, miss);
+	pair_fails(&spe_event_filter, miss, load, "filtered out");
+	load.latency = 20;
+	miss.latency = 200;
+	forge_pair(&evidence, &spe_latency_filter, load, miss);
+	evidence.setup.min_latency = 20;
+	assert_passes(&spe_latency_filter, &evidence);
+	evidence.setup.min_latency = 21;
+	assert_fails(&spe_latency_filter, &evidence, STAGE_COMPARE, "filtered out");
+	evidence.setup.min_latency = 10;
+	assert_fails(&spe_latency_filter, &evidence, STAGE_COMPARE, "drops more");
+}
+
+static void an_excluded_level_fails(void **state)
+{
+	struct forged_sample user = a_load(),
+			     kernel = { .pc = FORGE_KERNEL, .level = 1, .events = RETIRED };
+
+	(void)state;
+	pair_passes(&spe_user_only, user, user);
+	pair_fails(&spe_user_only, user, kernel, "EL1, which was excluded");
+	pair_passes(&spe_kernel_only, kernel, kernel);
+	pair_fails(&spe_kernel_only, kernel, user, "EL0, which was excluded");
+}
+
+static void packets_come_only_when_asked_for(void **state)
+{
+	struct forged_sample bare = a_load(), early = bare, late = bare, load = bare,
+			     store = a_store();
+	EVIDENCE(evidence);
+
+	(void)state;
+	early.timestamp = 5;
+	late.timestamp = 6;
+	pair_passes(&spe_timestamps, early, late);
+	pair_fails(&spe_timestamps, late, early, "after 0x6");
+	pair_fails(&spe_timestamps, late, late, "stand still");
+	pair_fails(&spe_timestamps, late, bare, "no timestamp");
+	forge_pair(&evidence, &spe_timestamps, early, late);
+	evidence.setup.asked.timestamps = false;
+	assert_fails(&spe_timestamps, &evidence, STAGE_COMPARE, "not asked for");
+
+	pair_fails(&spe_physical_address, load, store, "no physical address");
+	load.physical = 0x80000000 + load.address % 4096;
+	store.physical = 0x90000000 + FIELD_STORED;
+	forge_pair(&evidence, &spe_physical_address, load, store);
+	evidence.said.struct_physical = 0x90000000;
+	assert_passes(&spe_physical_address, &evidence);
+	evidence.said.struct_physical += 4096;
+	assert_fails(&spe_physical_address, &evidence, STAGE_COMPARE, "wrong physical address");
+	evidence.setup.asked.physical = false;
+	assert_fails(&spe_physical_address, &evidence, STAGE_COMPARE, "not asked for");
+
+	pair_passes(&spe_context, load, load);
+	bare.tid = 0;
+	pair_fails(&spe_context, load, bare, "no context packet");
+	pair_fails(&spe_context, load, at(MARK_pure_loop, 0, false), "other thread's ID");
+}
+
+static void discard_mode_writes_nothing(void **state)
+{
+	EVIDENCE(evidence);
+
+	(void)state;
+	forge_pair(&evidence, &spe_discard, a_load(), a_load());
+	assert_fails(&spe_discard, &evidence, STAGE_RECORD, "discard mode wrote");
+	forge_begin(&evidence, &spe_discard);
+	assert_passes(&spe_discard, &evidence);
+	evidence.setup.asked.discard = false;
+	assert_fails(&spe_discard, &evidence, STAGE_RECORD, "no SPE records");
+}
+
+static void each_watched_deed_is_sampled_and_no_other(void **state)
+{
+	const struct case_def *defs[] = { &spe_cpus, &spe_per_thread, &spe_fork, &spe_cpu_wide };
+	EVIDENCE(evidence);
+
+	(void)state;
+	array_for_each(def, defs) {
+		forge_pair(&evidence, *def, a_load(), at(MARK_pure_loop, 0, false));
+		assert_passes(*def, &evidence);
+		forge_deed(&evidence, 1, ROUTINE_PURE_LOOP, 1);
+		assert_fails(*def, &evidence, STAGE_COMPARE, "too few samples of TID 601 on cpu1");
+		vec_last(&evidence.said.deeds)->unseen = true;
+		assert_fails(*def, &evidence, STAGE_COMPARE, "does not watch");
+	}
+	pair_passes(&spe_fields, at(MARK_touch_load_field, ARENA_STRUCT + FIELD_LOADED, false),
+		    a_store());
+	pair_fails(&spe_fields, a_load(), a_store(), "too few samples of the field loaded");
+}
+
+/* 80 samples, of a loop of 4.25 instructions a turn that was long enough for that many. */
+static void forge_counted(struct evidence *evidence, const struct case_def *def, u64 expected)
+{
+	struct forged_sample second = at(MARK_pure_loop, 0, false);
+
+	second.pc += 4;
+	forge_pair(evidence, def, at(MARK_pure_loop, 0, false), second);
+	evidence->said.deeds.items[0].routine = ROUTINE_PURE_LOOP;
+	evidence->said.deeds.items[0].count = expected * 1024 * 4 / 17;
+}
+
+static void counts_fit_the_period(void **state)
+{
+	const struct case_def *defs[] = { &spe_period, &spe_ring_wrap, &spe_buffer_full };
+	struct forged_sample one = at(MARK_pure_loop, 0, false);
+	EVIDENCE(evidence);
+
+	(void)state;
+	array_for_each(def, defs) {
+		for (u64 expected = 40; expected <= 160; expected *= 2) {
+			forge_counted(&evidence, *def, expected);
+			evidence.setup.watermark = 4096;
+			if (expected == 80)
+				assert_passes(*def, &evidence);
+			else
+				assert_fails(*def, &evidence, STAGE_COMPARE,
+					     "does not fit a period");
+		}
+	}
+	forge_counted(&evidence, &spe_buffer_full, 80);
+	evidence.setup.outgrow = 8192;
+	assert_fails(&spe_buffer_full, &evidence, STAGE_RECORD, "nothing is proved");
+	forge_counted(&evidence, &spe_jitter, 80);
+	assert_passes(&spe_jitter, &evidence);
+	pair_fails(&spe_jitter, one, one, "in step");
+}
+
+static void a_full_ring_must_say_so(void **state)
+{
+	EVIDENCE(evidence);
+
+	(void)state;
+	forge_counted(&evidence, &spe_overflow, 1000);
+	assert_fails(&spe_overflow, &evidence, STAGE_RECORD, "never filled");
+	evidence.setup.aux_size = 4096;
+	assert_fails(&spe_overflow, &evidence, STAGE_RECORD, "no record is flagged TRUNCATED");
+	forge_aux_record(&evidence, 0, 4095, 0, PERF_AUX_FLAG_TRUNCATED);
+	assert_passes(&spe_overflow, &evidence);
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -218,6 +383,13 @@ int main(void)
 		cmocka_unit_test(one_wrong_access_fails),
 		cmocka_unit_test(speculation_and_data_sources_are_understood),
 		cmocka_unit_test(stray_pcs_fail),
+		cmocka_unit_test(each_filter_keeps_only_its_own),
+		cmocka_unit_test(an_excluded_level_fails),
+		cmocka_unit_test(packets_come_only_when_asked_for),
+		cmocka_unit_test(discard_mode_writes_nothing),
+		cmocka_unit_test(each_watched_deed_is_sampled_and_no_other),
+		cmocka_unit_test(counts_fit_the_period),
+		cmocka_unit_test(a_full_ring_must_say_so),
 		cmocka_unit_test(a_snapshot_holds_the_newest),
 	};
 

@@ -12,7 +12,7 @@
 struct sample {
 	u64 ip, lr, time, period;
 	int tid;
-	u64 callers[4]; /* as the kernel reports them, up to the first 0 */
+	u64 callers[8]; /* as the kernel reports them, up to the first 0 */
 	bool no_regs;
 };
 
@@ -136,7 +136,7 @@ static void only_lr_may_be_signed(void **state)
 	forge_samples(&evidence, false, 19, &bare);
 	assert_passes(&unwind_fp_leaf, &evidence);
 	framed.callers[1] |= SIGNATURE;
-	one_fails(&unwind_fp_leaf, &framed, "signed return address");
+	one_fails(&unwind_signed, &framed, "signed return address");
 }
 
 static void every_field_must_be_filled_in(void **state)
@@ -150,7 +150,7 @@ static void every_field_must_be_filled_in(void **state)
 	evidence.data.events.items[0].attr.sample_regs_user >>= 1;
 	assert_fails(&unwind_attr, &evidence, STAGE_SETUP, "sample_regs_user");
 	tid.tid++;
-	one_fails(&unwind_attr, &tid, "tid");
+	one_fails(&unwind_attr, &tid, "tid, 601,");
 	time.time = 0;
 	one_fails(&unwind_attr, &time, "time");
 	period.period = 0;
@@ -161,6 +161,55 @@ static void every_field_must_be_filled_in(void **state)
 	one_fails(&unwind_attr, &lr, "LR");
 }
 
+/* Chains that hold that many frames of a recursion three deep. */
+static void forge_recursion(struct evidence *evidence, const struct case_def *def, size_t frames,
+			    u32 max_stack)
+{
+	struct sample sample = true_sample(true);
+
+	forge_begin(evidence, def);
+	forge_deed(evidence, 0, ROUTINE_DEEP, 0)->count = 3;
+	evidence->setup.max_stack = max_stack;
+	while (frames--)
+		sample.callers[3 + frames] = evidence->said.marks[MARK_unwind_deep_return];
+	for (int i = 0; i < 20; i++)
+		put_sample(evidence, &sample);
+}
+
+static void a_recursion_is_whole_up_to_the_limit(void **state)
+{
+	static const struct {
+		size_t frames;
+		u32 max_stack;
+		bool right;
+	} chains[] = { { 3, 127, true }, { 2, 127, false }, { 4, 127, false },
+		       { 2, 6, true },	 { 1, 6, false },   { 3, 6, false } };
+	EVIDENCE(evidence);
+
+	(void)state;
+	array_for_each(chain, chains) {
+		forge_recursion(&evidence, &unwind_deep, chain->frames, chain->max_stack);
+		if (chain->right)
+			assert_passes(&unwind_deep, &evidence);
+		else
+			assert_fails(&unwind_deep, &evidence, STAGE_COMPARE, "wrong callchain");
+	}
+}
+
+static void each_thread_has_its_own_chains(void **state)
+{
+	EVIDENCE(evidence);
+
+	(void)state;
+	forge_recursion(&evidence, &unwind_threads, 3, 127);
+	forge_deed(&evidence, 1, ROUTINE_DEEP, 0)->count = 4;
+	assert_contains(assert_fails(&unwind_threads, &evidence, STAGE_RECORD, "too few").wanted,
+			"TID 601");
+	evidence.said.deeds.items[0].tid = FORGE_TID(1);
+	evidence.said.deeds.items[1].tid = FORGE_TID(0);
+	assert_fails(&unwind_threads, &evidence, STAGE_COMPARE, "wrong callchain");
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -168,6 +217,8 @@ int main(void)
 		cmocka_unit_test(a_missing_caller_fails),
 		cmocka_unit_test(a_doubled_caller_fails),
 		cmocka_unit_test(only_lr_may_be_signed),
+		cmocka_unit_test(a_recursion_is_whole_up_to_the_limit),
+		cmocka_unit_test(each_thread_has_its_own_chains),
 		cmocka_unit_test(every_field_must_be_filled_in),
 	};
 

@@ -9,6 +9,7 @@
 #include "forge.h"
 #include "init/init.h"
 #include "report/tap.h"
+#include "runner/klog.h"
 
 #include <cmocka.h>
 
@@ -109,6 +110,35 @@ static void no_text_forges_a_result(void **state)
 				     "# cause: x\\x0aok 2 forged\\x0d\\x1b\nnot ok 2 etm_b");
 }
 
+static void a_kernel_warning_fails_the_case(void **state)
+{
+	static const char *const harmless[] = {
+		"4,1,1,-;hrtimer: interrupt took 20859680 ns\n",
+		"6,2,2,-;coresight etm0: CPU0: etm v4.0 initialized\n",
+		"10,3,3,-;WARNING: written by a program\n",
+		"4,4,4,-; not_after_a_warning+0x1/0x2\n",
+	};
+	AUTO_CLOSE int fd = memfd_create("tap", 0);
+	AUTO_FREE char *written = NULL;
+	struct verdict verdict = { .outcome = OUTCOME_PASS }, timeout = verdict;
+
+	(void)state;
+	array_for_each(record, harmless)
+		klog_judge(*record, &verdict);
+	assert_int_equal(verdict.outcome, OUTCOME_PASS);
+	klog_judge("3,5,5,-;coresight tmc_etr0: timeout while waiting\n SUBSYSTEM=amba\n",
+		   &timeout);
+	assert_int_equal(timeout.outcome, OUTCOME_FAIL);
+	klog_judge("4,6,6,-;WARNING: CPU: 0 PID: 1 at x.c:1\n", &verdict);
+	klog_judge("4,7,7,-;Modules linked in: coresight\n", &verdict);
+	klog_judge("4,8,8,-; etm_event_start+0x10/0x20\n", &verdict);
+	tap_result(&(struct tap){ .fd = fd }, "etm_a", &verdict);
+	written = file_text("/proc/self/fd/%d", fd);
+	assert_contains(written, "not ok 1 etm_a");
+	assert_contains(written,
+			"# dmesg: warning: CPU: 0 PID: 1 at x.c:1\n# dmesg:  etm_event_start");
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -116,6 +146,7 @@ int main(void)
 		cmocka_unit_test(durations_as_people_type_them),
 		cmocka_unit_test(cpu_lists),
 		cmocka_unit_test(the_kernels_command_line),
+		cmocka_unit_test(a_kernel_warning_fails_the_case),
 		cmocka_unit_test(no_text_forges_a_result),
 	};
 
