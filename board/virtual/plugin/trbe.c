@@ -21,7 +21,6 @@ enum {
 #define MODE_CIRCULAR 3U
 #define SR_FILLED 0x1U
 #define SR_TRANSLATION_FAULT (0x24U << 26 | 0x07U)
-#define SR_ALIGNMENT_FAULT (0x24U << 26 | 0x21U)
 #define SR_STOPPED BIT(17)
 #define SR_WRAPPED BIT(20)
 #define SR_INTERRUPT BIT(22)
@@ -74,15 +73,11 @@ u64 trbe_read(const struct trbe *trbe, u32 number)
 	return trbe->reg[number];
 }
 
+/* Alignment is not enforced: in snapshot mode the driver resumes wherever the buffer stopped. */
 void trbe_write(struct trbe *trbe, u32 number, u64 value)
 {
-	bool was_collecting = trbe_collects(trbe);
-
 	trbe->reg[number] = value;
-	if (!was_collecting && trbe_collects(trbe) && field(trbe->reg[TRBPTR], 0, ALIGNMENT_ORDER))
-		report(trbe, SR_INTERRUPT | SR_STOPPED | SR_ALIGNMENT_FAULT);
-	else
-		report(trbe, 0);
+	report(trbe, 0);
 }
 
 static u8 *kernel_byte(u64 table, u64 address)
