@@ -1,9 +1,22 @@
 # SPDX-License-Identifier: MIT
 """The cases on a healthy virtual board, through the kernel's own drivers."""
 
+import re
+import subprocess
+from concurrent.futures import ThreadPoolExecutor
+
 import pytest
 
-from tests.harness import have_recordings, make_run, on_board, on_host, prove
+from board.virtual import referee
+from tests.harness import Run, have_recordings, make_run, on_board, on_host, prove
+
+LIVE = "--skip decode_*"
+# Debian's SPE drivers have no discard mode, a Cortex-A53 signs nothing, and no TRBE is shared.
+LACKING = {
+    "virtual": {"spe_discard", "unwind_signed"},
+    "virtual-v9": {"spe_discard", "etm_sink_busy"},
+}
+NEED_TWO_CPUS = {"etm_sink_busy", "etm_sparse_cpus", "etm_migration"}
 
 
 @pytest.fixture(scope="module")
@@ -17,14 +30,100 @@ def test_make_run_is_green_and_prints_tap_alone(default_run, tmp_path):
     assert prove(default_run.tap, tmp_path)
     starts = ("TAP version 13", "1..", "ok ", "# ")
     assert all(line.startswith(starts) for line in default_run.tap.splitlines())
-    assert list(default_run.cases) == [line.split()[0] for line in on_host("list").tap.splitlines()]
+    listing = on_host("list").tap.splitlines()
+    assert list(default_run.cases) == [line.split()[0] for line in listing if "opt-in" not in line]
 
 
-def test_nothing_is_skipped(default_run):
-    if not have_recordings():
-        assert all(name.startswith("decode_") for name in default_run.named("skip"))
-        pytest.skip("the recordings are absent; `sightline fetch` downloads them")
-    assert not default_run.named("skip")
+def test_only_what_the_board_lacks_is_skipped(default_run):
+    absent = (
+        set() if have_recordings() else {"decode_sort_single_thread", "decode_sort_multi_thread"}
+    )
+    assert default_run.named("skip") == LACKING["virtual"] | absent
+
+
+def test_each_route_is_named_before_it_is_used(default_run):
+    routes = re.findall(r"# recording: etm_sinks on cpu(\d) to (\w+)", default_run.tap)
+    assert sorted(routes) == [(cpu, sink) for cpu in "01" for sink in ("tmc_etf0", "tmc_etr0")]
+    assert default_run.cases["etm_sinks"].measured["routes"] == 4
+
+
+def assert_green(board="virtual", cpus=2, args=LIVE, **machine):
+    run = on_board(args, board=board, cpus=cpus, **machine)
+    assert not run.named("fail"), run.tap
+    assert run.named("skip") == LACKING[board] | (NEED_TWO_CPUS if cpus == 1 else set())
+    assert run.status == 0
+    return run
+
+
+@pytest.mark.parametrize(
+    "machine",
+    [
+        {"board": "virtual-v9"},
+        {"kernel": "6.1", "cpus": 4, "split_spe": True},
+        {"cpus": 1, "args": f"{LIVE} --aux-per-cpu 16KiB"},
+        *(
+            pytest.param({"kernel": kernel, "cpus": cpus}, marks=pytest.mark.soak)
+            for kernel in ("6.12", "6.1")
+            for cpus in (1, 2, 4)
+        ),
+    ],
+    ids=str,
+)
+def test_a_healthy_board_is_green(machine):
+    assert_green(**machine)
+
+
+@pytest.mark.soak
+def test_twenty_runs_on_a_loaded_host_agree():
+    """Two guests of two CPUs each are the load, on top of a process that only spins."""
+    with subprocess.Popen(["sh", "-c", "while :; do :; done"]) as load:
+        try:
+            with ThreadPoolExecutor(2) as pool:
+                assert len(list(pool.map(lambda _: assert_green(), range(20)))) == 20
+        finally:
+            load.kill()
+
+
+def test_a_bare_board_skips_trace_and_unwinds():
+    run = on_board(LIVE, board="virtual-bare")
+    for name, case in run.cases.items():
+        assert case.outcome == ("pass" if name.startswith("unwind_") else "skip"), run.tap
+        assert case.outcome == "pass" or (case.reason and case.details["cause"])
+    assert run.status == 0
+
+
+def test_unwinding_falls_back_to_cpu_clock_and_says_so():
+    append = "initcall_blacklist=armv8_pmu_driver_init"
+    run = on_board("--only unwind_*", board="virtual-bare", cpus=1, append=append)
+    assert run.named("pass") == set(run.cases)
+    assert all("cpu-clock" in case.details["note"] for case in run.cases.values())
+
+
+def test_the_opt_in_cases_find_the_race_and_put_the_cpu_back():
+    """The second and third runs end while the CPU is offline: it must be back for the next."""
+    script = """
+    online() { echo "online $(cat /sys/devices/system/cpu/online)"; }
+    until_offline() { while [ "$(online)" != "online 0" ] && kill -0 $1; do :; done; }
+    sightline run --only etm_hotplug,etm_sink_race >/out/whole || true
+    online
+    for signal in INT STOP; do
+        taskset 3 sightline run --only etm_hotplug --case-timeout 3s >/out/$signal &
+        agent=$!
+        until_offline $agent
+        [ $signal = INT ] && kill -INT $agent || kill -STOP $(cat /proc/$agent/task/*/children)
+        wait $agent || true
+        online
+    done
+    """
+    output, files = referee.run(script)
+    assert re.findall(r"online \S+", output) == ["online 0-1"] * 3
+    whole, interrupted, stopped = (
+        Run(0, files[n].decode()).cases for n in ("whole", "INT", "STOP")
+    )
+    assert whole["etm_hotplug"].outcome == "pass"
+    assert "start and stop together" in whole["etm_sink_race"].details["fix"]
+    assert "interrupted" in interrupted["etm_hotplug"].details["cause"]
+    assert "timeout" in stopped["etm_hotplug"].details["cause"]
 
 
 @pytest.mark.parametrize("threads", [2, 10, 250])

@@ -28,6 +28,9 @@ etm marker "marker --threads 10"
 etm pure_loop "pure_loop --count 100"
 etm copy "copy --count 2"
 etm touch "touch --count 100"
+etm calls "calls --count 5"
+etm walk "walk --count 100"
+etm unrolled "unrolled --count 2"
 record spe "touch --count 100000" -e arm_spe/load_filter=1,store_filter=1,jitter=1/u -c 1024
 perf script -i spe.data --itrace=M -F tid,addr,data_src,ip >/out/spe.seen
 for leaf in bare_leaf framed_leaf; do
@@ -91,10 +94,11 @@ def test_the_loop_is_exact(files, symbols):
     assert paths_of(files["pure_loop.seen"], symbols["pure_loop"], 6) == {thread["tid"]: wanted}
 
 
-@pytest.mark.parametrize(("name", "size"), [("pure_loop", 6), ("copy", 18), ("touch", 16)])
-def test_our_arithmetic_gives_perfs_count(files, symbols, name, size):
+@pytest.mark.parametrize("name", ["pure_loop", "copy", "touch", "calls", "walk", "unrolled"])
+def test_our_arithmetic_gives_perfs_count(files, symbols, name):
     (thread,) = threads_of(files[f"{name}.said"])
-    path = paths_of(files[f"{name}.seen"], symbols[name], size)[thread["tid"]]
+    start, end = symbols["traced_start"], symbols["traced_end"]
+    path = paths_of(files[f"{name}.seen"], start, (end - start) // 4)[thread["tid"]]
     assert len(path) == int(thread["instructions"])
 
 

@@ -8,7 +8,7 @@ import subprocess
 
 import pytest
 
-from tests.harness import HOST_AGENT, SANITISED_AGENT, Run, on_host, prove
+from tests.harness import HOST_AGENT, ROOT, SANITISED_AGENT, Run, on_host, prove
 
 FIRST_CASES = {
     *("etm_threads_2", "etm_threads_10", "etm_threads_250", "etm_pure_loop"),
@@ -30,10 +30,10 @@ def test_names_are_stable_and_well_formed():
 
 @pytest.mark.parametrize("program", [HOST_AGENT, SANITISED_AGENT], ids=["static", "sanitised"])
 def test_unwinding_passes_here(program, tmp_path):
-    run = on_host("run", "--only", "unwind_fp_leaf,unwind_attr", program=program)
+    run = on_host("run", "--only", "unwind_*", "--skip", "*_signed", program=program)
     if run.status == 4:
         pytest.skip(run.cases["unwind_attr"].details["cause"])
-    assert run.named("pass") == {"unwind_fp_leaf", "unwind_attr"}, run.tap
+    assert run.named("pass") == set(run.cases), run.tap
     assert re.search("cycles|cpu-clock", run.cases["unwind_fp_leaf"].details["note"])
     assert run.status == 0
     assert prove(run.tap, tmp_path)
@@ -126,3 +126,15 @@ def test_every_command_has_help():
     assert {"run", "list", "decode", "workload", "fetch"} <= set(commands)
     for command in commands:
         assert on_host(command, "--help").tap.startswith(f"usage: sightline {command}")
+
+
+def test_a_glob_does_not_start_a_case_that_disturbs_the_board():
+    assert "etm_hotplug" not in on_host("run", "--only=etm_*").cases
+    assert "etm_hotplug" in on_host("run", "--only=etm_*", "--disturb").cases
+    assert "etm_hotplug" in on_host("run", "--only=etm_hotplug").cases
+
+
+def test_the_manual_has_every_case():
+    table = (ROOT / "docs/cases.md").read_text()
+    names = {re.sub(r"^(etm_threads|decode)_.*", r"\1_N", name) for name in listed()}
+    assert set(re.findall(r"^\| `(\w+?)(?:AME)?` \|", table, re.M)) == names
