@@ -17,7 +17,7 @@ from board import kernel
 from board.cpio import Cpio
 from board.host import BoardError, UsageError, say, tool
 from board.virtual import build, console, devicetree, faults, replacements
-from board.virtual.topology import BOARDS, MAILBOXES, MAX_CPUS, MIB, RAM_BASE, Topology
+from board.virtual.topology import BOARDS, DRIVERS, MAILBOXES, MAX_CPUS, MIB, RAM_BASE, Topology
 
 MIN_MEM = 64
 MAX_MEM = 16 * 1024
@@ -79,7 +79,7 @@ class Machine:
     def image(self, extra_modules: Sequence[str] = ()) -> Cpio:
         """What every guest holds: a console, the modules, and the list that orders them."""
         linux = kernel.fetch(self.kernel)
-        modules = linux.modules([*self.topology.drivers, *extra_modules])
+        modules = linux.modules([*DRIVERS, *extra_modules])
         if self.drivers:
             own = replacements.read(Path(self.drivers), modules)
             say(f"taking {', '.join(own)} from {self.drivers}")

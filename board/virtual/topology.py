@@ -18,7 +18,7 @@ DEVICE_SIZE = 4 * KIB
 # Every board loads them all, as a distribution's kernel would offer them.
 DRIVERS = (
     *("coresight-etm4x", "coresight-funnel", "coresight-replicator", "coresight-tmc"),
-    "arm_spe_pmu",
+    *("coresight-trbe", "arm_spe_pmu"),
 )
 
 
@@ -65,10 +65,6 @@ class Topology:
     links: tuple[Link, ...]
     spe: bool
     armv9: bool = False  # an ETE and a TRBE for each CPU, and the kernel at EL2
-
-    @property
-    def drivers(self) -> tuple[str, ...]:
-        return (*DRIVERS, "coresight-trbe") if self.armv9 else DRIVERS
 
     @property
     def has_trace_hardware(self) -> bool:
@@ -131,15 +127,17 @@ def _virtual(cpus: int) -> Topology:
     )
 
 
+# The architected cipher for pointer authentication, SVE and SME are all slow to emulate.
+# Without LPA2 the kernel has 48-bit addresses, whose tables TRBE can walk.
+NEW_CORE = "max,pauth-impdef=on,sve=off,sme=off,lpa2=off"
+
+
 def _v9(cpus: int) -> Topology:
-    # The architected cipher for pointer authentication, SVE and SME are all slow to emulate.
-    # Without LPA2 the kernel has 48-bit addresses, whose tables TRBE can walk.
-    core = "max,pauth-impdef=on,sve=off,sme=off,lpa2=off"
-    return Topology(core=core, cpus=cpus, devices=(), links=(), spe=True, armv9=True)
+    return Topology(core=NEW_CORE, cpus=cpus, devices=(), links=(), spe=True, armv9=True)
 
 
 def _bare(cpus: int) -> Topology:
-    return Topology(core="cortex-a53", cpus=cpus, devices=(), links=(), spe=False)
+    return Topology(core=NEW_CORE, cpus=cpus, devices=(), links=(), spe=False)
 
 
 # Each board, as a function of its number of CPUs.

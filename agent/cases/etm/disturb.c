@@ -58,8 +58,7 @@ static bool attempt_race(struct trial *trial, const struct site *site)
 	struct setup setup;
 
 	if (count < 2 || site->sink->kind == SINK_TRBE)
-		return trial_pass_over(trial, "no shared sink", "only one CPU traces to %s",
-				       site->sink->name);
+		return etm_needs_shared_sink(trial, site);
 	for (size_t i = 0; i < count; i++) {
 		deeds[i].routine = ROUTINE_CALLS;
 		deeds[i].count = trial_work(trial, RACE_NAPS);

@@ -256,7 +256,7 @@ static bool attempt_sink_busy(struct trial *trial, const struct site *site)
 	bool passed;
 
 	if (ours == theirs)
-		return etm_needs_two_cpus(trial, site);
+		return etm_needs_shared_sink(trial, site);
 	deeds[1].unseen = true;
 	if (!etm_prepare(&owner, &(struct site){ site->sink, cpuset_of(ours) }, 2, &rival.setup) ||
 	    !session_open(&owner, &rival.setup))

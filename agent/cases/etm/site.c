@@ -117,6 +117,12 @@ size_t markers_on(const struct cpuset *cpus, struct deed deeds[CREW_DEEDS])
 
 bool etm_needs_two_cpus(struct trial *trial, const struct site *site)
 {
-	return trial_pass_over(trial, "one CPU", "cpu%d is the only one that traces to %s",
-			       cpuset_first(&site->cpus), site->sink->name);
+	return trial_pass_over(trial, "needs two CPUs", "cpu%d has no other CPU to be traced with",
+			       cpuset_first(&site->cpus));
+}
+
+bool etm_needs_shared_sink(struct trial *trial, const struct site *site)
+{
+	return trial_pass_over(trial, "no shared sink", "only one CPU traces to %s",
+			       site->sink->name);
 }

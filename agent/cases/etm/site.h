@@ -40,3 +40,4 @@ size_t markers_on(const struct cpuset *cpus, struct deed deeds[CREW_DEEDS]);
 
 /* For trial_pass_over(), at a site with a single CPU. */
 bool etm_needs_two_cpus(struct trial *trial, const struct site *site);
+bool etm_needs_shared_sink(struct trial *trial, const struct site *site);

@@ -54,6 +54,7 @@ static int __init shim_init(void)
 	self_check(mailboxes, "cannot map the mailboxes");
 
 	for_each_online_cpu(cpu) smp_call_function_single(cpu, greet_plugin, NULL, true);
+	hooks_init();
 	spe_init();
 	trace_init();
 	traps_init();

@@ -33,5 +33,6 @@ bool trace_emulate(struct pt_regs *regs, u32 insn);
 
 void traps_init(void);
 void idle_init(void);
+void hooks_init(void);
 
 #endif
