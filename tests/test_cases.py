@@ -14,9 +14,9 @@ LIVE = "--skip decode_*"
 # Debian's SPE drivers have no discard mode, a Cortex-A53 signs nothing, and no TRBE is shared.
 LACKING = {
     "virtual": {"spe_discard", "unwind_signed"},
-    "virtual-v9": {"spe_discard", "etm_sink_busy"},
+    "virtual-v9": {"spe_discard", "etm_sink_busy", "etm_shared_sink"},
 }
-NEED_TWO_CPUS = {"etm_sink_busy", "etm_sparse_cpus", "etm_migration"}
+NEED_TWO_CPUS = {"etm_shared_sink", "etm_sink_busy", "etm_sparse_cpus", "etm_migration"}
 
 
 @pytest.fixture(scope="module")

@@ -5,6 +5,7 @@
 #include <assert.h>
 #include <errno.h>
 #include <limits.h>
+#include <link.h>
 #include <pthread.h>
 #include <sched.h>
 #include <string.h>
@@ -72,6 +73,27 @@ const char *mark_name(enum mark mark)
 const u8 *traced_code(void)
 {
 	return sl_traced_start;
+}
+
+static int find_offset(struct dl_phdr_info *program, size_t size, void *offset)
+{
+	(void)size;
+	for (size_t i = 0; i < program->dlpi_phnum; i++) {
+		const ElfW(Phdr) *segment = &program->dlpi_phdr[i];
+		u64 into = (uintptr_t)sl_traced_start - program->dlpi_addr - segment->p_vaddr;
+
+		if (segment->p_type == PT_LOAD && into < segment->p_filesz)
+			*(u64 *)offset = segment->p_offset + into;
+	}
+	return 1;
+}
+
+u64 traced_code_offset(void)
+{
+	u64 offset = 0;
+
+	dl_iterate_phdr(find_offset, &offset);
+	return offset;
 }
 
 void *arena_new(void)

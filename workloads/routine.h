@@ -70,6 +70,8 @@ void marks_read(u64 marks[MARK_COUNT]);
 const char *mark_name(enum mark mark);
 /* The code from MARK_traced_start to MARK_traced_end. */
 const u8 *traced_code(void);
+/* Where it lies in this program's file. */
+u64 traced_code_offset(void);
 
 /* Memory for the routines, already paged in. NULL, with errno set, if there is none. */
 void *arena_new(void);

@@ -56,15 +56,15 @@ struct case_list catalog(const struct profile *profile);
 void case_list_free(struct case_list *list);
 
 extern const struct case_def etm_threads, etm_pure_loop, etm_calls, etm_mixed, etm_idle, etm_sinks,
-	etm_default_sink, etm_sink_busy, etm_trace_ids, etm_per_thread, etm_per_task, etm_cpu_wide,
-	etm_sparse_cpus, etm_disable, etm_context_switch, etm_migration, etm_user_only,
-	etm_kernel_only, etm_user_and_kernel, etm_address_filter, etm_start_stop, etm_timestamps,
-	etm_no_timestamps, etm_context_id, etm_cycle_counts, etm_branch_broadcast, etm_return_stack,
-	etm_ring_wrap, etm_overflow, etm_snapshot, etm_hotplug, etm_sink_race;
+	etm_default_sink, etm_shared_sink, etm_sink_busy, etm_trace_ids, etm_per_thread,
+	etm_per_task, etm_cpu_wide, etm_sparse_cpus, etm_disable, etm_context_switch, etm_migration,
+	etm_user_only, etm_kernel_only, etm_user_and_kernel, etm_address_filter, etm_start_stop,
+	etm_timestamps, etm_no_timestamps, etm_context_id, etm_cycle_counts, etm_branch_broadcast,
+	etm_return_stack, etm_ring_wrap, etm_overflow, etm_snapshot, etm_hotplug, etm_sink_race;
 extern const struct case_def spe_snapshot, spe_memory, spe_fields, spe_cpus, spe_per_thread,
-	spe_fork, spe_cpu_wide, spe_period, spe_jitter, spe_buffer_full, spe_ring_wrap,
-	spe_overflow, spe_load_filter, spe_store_filter, spe_branch_filter, spe_latency_filter,
-	spe_event_filter, spe_user_only, spe_kernel_only, spe_context, spe_timestamps,
-	spe_physical_address, spe_discard;
+	spe_fork, spe_cpu_wide, spe_period, spe_switches, spe_jitter, spe_buffer_full,
+	spe_ring_wrap, spe_overflow, spe_load_filter, spe_store_filter, spe_branch_filter,
+	spe_latency_filter, spe_event_filter, spe_user_only, spe_kernel_only, spe_context,
+	spe_timestamps, spe_physical_address, spe_discard;
 extern const struct case_def unwind_fp_leaf, unwind_attr, unwind_deep, unwind_threads,
 	unwind_signed;

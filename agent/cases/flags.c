@@ -78,7 +78,11 @@ bool aux_flags_read(const struct evidence *evidence, struct aux_flags *flags,
 		flags->bytes += block->size;
 		flags->truncated += truncated && block->announced;
 		flags->refused += truncated && !block->announced;
+		/* A TRBE that cannot start again after its limit has run out of room. */
+		flags->full |= setup->asked.source == SOURCE_ETM && truncated &&
+			       !block->announced && flags->collided;
 		flags->collided += !!(block->flags & PERF_AUX_FLAG_COLLISION);
+		flags->unexplained_partial += block->flags & PERF_AUX_FLAG_PARTIAL && !truncated;
 		flags->partial += !!(block->flags & PERF_AUX_FLAG_PARTIAL);
 		flags->full |= !setup->asked.snapshot &&
 			       ring->end - ring->start + FULL_MARGIN >= setup->aux_size;
@@ -167,6 +171,21 @@ bool aux_flags_explain(const struct evidence *evidence, const struct aux_flags *
 		return false;
 	}
 	return true;
+}
+
+void aux_flags_check_watermark(const struct evidence *evidence, const struct aux_flags *flags,
+			       struct verdict *verdict)
+{
+	u64 watermark = evidence->setup.watermark;
+
+	vec_for_each(block, &flags->blocks.list) {
+		if (!watermark || block->announced <= 2 * watermark)
+			continue;
+		verdict_fail(verdict, STAGE_RECORD,
+			     "kernel fault: the buffer ran past its watermark with no interrupt");
+		verdict_wanted(verdict, "a record for each %" PRIu64 " bytes", watermark);
+		verdict_found(verdict, "one of %" PRIu64, block->announced);
+	}
 }
 
 void aux_flags_mention(const struct aux_flags *flags, struct verdict *verdict)

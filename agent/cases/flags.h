@@ -12,8 +12,9 @@ struct aux_flags {
 	u32 truncated;	      /* records with data */
 	u32 refused;	      /* empty TRUNCATED records */
 	u32 collided, partial;
-	u64 wraps; /* times that the data reached the end of a ring */
-	bool full; /* a ring had no room left */
+	u32 unexplained_partial; /* not TRUNCATED as well */
+	u64 wraps;		 /* times that the data reached the end of a ring */
+	bool full;		 /* a ring had no room left */
 };
 
 /* Fails the verdict and returns false if the records contradict one another or the ring. */
@@ -31,6 +32,10 @@ bool aux_flags_explain(const struct evidence *evidence, const struct aux_flags *
 /* Likewise if trace was flagged TRUNCATED although neither the ring nor the sink was full. */
 bool aux_flags_cry_wolf(const struct evidence *evidence, const struct aux_flags *flags,
 			struct verdict *verdict);
+
+/* SPE and TRBE stop, and write a record, at the page after each watermark. */
+void aux_flags_check_watermark(const struct evidence *evidence, const struct aux_flags *flags,
+			       struct verdict *verdict);
 
 /* For a judge that misses nothing: mentions any loss that was flagged all the same. */
 void aux_flags_mention(const struct aux_flags *flags, struct verdict *verdict);

@@ -6,8 +6,9 @@
 
 #define DATA_RING (32 * KIB)
 #define POLL_MS 2
-#define MOST_TAKES 48
-#define MOST_GROWING_TAKES 8
+/* A small sink needs many takes to lap a ring of large pages. */
+#define MOST_TAKES 256
+#define GROWING_TAKES 6
 
 void session_end(struct session *session)
 {
@@ -153,13 +154,12 @@ bool session_until_wrapped(struct session *session, struct deed deed, u64 wraps,
 {
 	struct verdict *verdict = &session->trial->verdict;
 	u64 goal = verdict_measure(verdict, "wraps") + wraps;
-	int takes = grow ? MOST_GROWING_TAKES : MOST_TAKES;
 
-	for (; takes && verdict_measure(verdict, "wraps") < goal; takes--) {
+	for (int take = 0; take < MOST_TAKES && verdict_measure(verdict, "wraps") < goal; take++) {
 		if (!session_take(session, &deed, 1, CREW_IN_TURN))
 			return false;
 		deed.value += deed.count;
-		deed.count += grow ? deed.count / 2 : 0;
+		deed.count += grow && take < GROWING_TAKES ? deed.count / 2 : 0;
 	}
 	if (verdict_measure(verdict, "wraps") >= goal)
 		return true;

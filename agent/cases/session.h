@@ -51,7 +51,7 @@ bool session_take(struct session *session, const struct deed *deeds, size_t coun
 
 /*
  * Takes one deed again and again, with a new value each time, until the judge has
- * counted that many more "wraps". With grow, each take is half as long again.
+ * counted that many more "wraps". With grow, the first takes get longer.
  */
 bool session_until_wrapped(struct session *session, struct deed deed, u64 wraps, bool grow);
 

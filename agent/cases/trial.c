@@ -52,6 +52,7 @@ static void visit_sites(struct trial *trial)
 	def->sites(trial, &sites);
 	vec_for_each(site, &sites.list) {
 		trial->effort = (struct effort){ 0 };
+		trial_move_on(trial);
 		while (!def->attempt(trial, site))
 			if (!trial_retry(trial))
 				return;
@@ -124,7 +125,6 @@ bool trial_judge(struct trial *trial, const struct evidence *evidence)
 	array_for_each(note, one.notes)
 		if (**note)
 			verdict_note(sum, "%s", *note);
-	memset(trial->retries, 0, sizeof(trial->retries));
 	verdict_pass(sum);
 	return true;
 }
@@ -149,6 +149,11 @@ bool trial_retry(struct trial *trial)
 	verdict_note(verdict, "retried: %.150s", verdict->why.cause);
 	verdict_withdraw(verdict);
 	return true;
+}
+
+void trial_move_on(struct trial *trial)
+{
+	memset(trial->retries, 0, sizeof(trial->retries));
 }
 
 bool trial_pass_over(struct trial *trial, const char *reason, const char *fmt, ...)

@@ -23,7 +23,7 @@ struct trial {
 	struct verdict verdict;
 	struct verdict passed_over; /* the skip to report if no site is left */
 	struct effort effort;
-	unsigned int retries[RETRY_KINDS]; /* since the last pass */
+	unsigned int retries[RETRY_KINDS]; /* since trial_move_on() */
 };
 
 /* Runs the case. Afterwards the verdict is a pass, a failure or a skip. */
@@ -37,6 +37,9 @@ bool trial_judge(struct trial *trial, const struct evidence *evidence);
  * it, adjusts the effort and returns true.
  */
 bool trial_retry(struct trial *trial);
+
+/* What was being retried is done with, and the next thing has its own allowance. */
+void trial_move_on(struct trial *trial);
 
 /* Leaves out a site that lacks something. If all are left out the case skips. Returns true. */
 bool trial_pass_over(struct trial *trial, const char *reason, const char *fmt, ...) PRINTF(3, 4);

@@ -35,6 +35,7 @@ struct etm_pmu {
 	bool reports_ids;	  /* the driver is one that sends AUX_OUTPUT_HW_ID records */
 	u8 comparators[MAX_CPUS]; /* pairs of address comparators */
 	VEC(struct sink) sinks;
+	char unlisted[32]; /* a sink on some route that the PMU does not offer */
 };
 
 struct spe_pmu {

@@ -51,11 +51,15 @@ static void probe_sink(struct board *board, const char *name)
 	}
 }
 
-static void reach(struct board *board, int cpu, const char *device)
+static bool reach(struct board *board, int cpu, const char *device)
 {
-	vec_for_each(sink, &board->etm.sinks)
-		if (!strcmp(sink->name, device))
+	vec_for_each(sink, &board->etm.sinks) {
+		if (!strcmp(sink->name, device)) {
 			cpuset_add(&sink->cpus, cpu);
+			return true;
+		}
+	}
+	return false;
 }
 
 /* Follows a link to a device, and every connection out of that. */
@@ -68,7 +72,11 @@ static void follow(struct board *board, int cpu, const char *link, int hops)
 	if (hops > LONGEST_ROUTE || readlink(link, target, sizeof(target) - 1) < 0)
 		return;
 	device = strrchr(target, '/') ? strrchr(target, '/') + 1 : target;
-	reach(board, cpu, device);
+	if (!reach(board, cpu, device))
+		array_for_each(known, sink_names)
+			if (!fnmatch(known->glob, device, 0))
+				snprintf(board->etm.unlisted, sizeof(board->etm.unlisted), "%.31s",
+					 device);
 	ports = dir_list("out:*", "%s" DEVICE_DIR "/%s/connections", board->root, device);
 	vec_for_each(port, &ports.list) {
 		AUTO_FREE char *next =

@@ -75,7 +75,7 @@ static int build_etm(struct event *event, const struct board *board, const struc
 	event->attr.sample_period = 1;
 	event->attr.sample_type = AUX_SAMPLE_TYPE;
 	/* Nobody waits on the ring, and a TRBE would stop at a lower mark. */
-	event->attr.aux_watermark = (u32)setup->aux_size;
+	event->attr.aux_watermark = (u32)(setup->watermark ? setup->watermark : setup->aux_size);
 	return grant(pmu, &event->attr, wishes, ARRAY_SIZE(wishes), err);
 }
 

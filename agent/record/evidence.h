@@ -50,6 +50,7 @@ struct filter {
 		FILTER_STOP
 	} kind;
 	u64 address, size;
+	bool in_file; /* the address is an offset in this program's file */
 };
 
 /* The part that depends on the board and the budget. */

@@ -33,6 +33,8 @@ static void describe_filters(const struct setup *setup, struct buf *text)
 				   verbs[filter->kind], filter->address);
 		if (filter->kind == FILTER_RANGE)
 			buf_printf(text, "/0x%" PRIx64, filter->size);
+		if (filter->in_file)
+			buf_printf(text, "@/proc/self/exe");
 	}
 }
 
@@ -43,7 +45,7 @@ static int set_filter(const struct ring *ring, struct setup *setup, struct error
 	describe_filters(setup, &text);
 	if (!text.len || !ioctl(ring->fd, PERF_EVENT_IOC_SET_FILTER, text.data))
 		return 0;
-	if (errno != EINVAL || ring->index)
+	if (errno != EINVAL || ring->index || setup->filters[0].in_file)
 		return error_set(err, "the kernel refused \"%s\": %m", text.data);
 	/* Older kernels take no bare address on a user-only event. Unfiltered trace is only longer.
 	 */
@@ -126,6 +128,14 @@ int recorder_start(struct recorder *recorder, struct evidence *evidence, struct 
 	vec_for_each(ring, &recorder->rings)
 		buf_append(&evidence->data.records, ring->sticky.data, ring->sticky.len);
 	return switch_events(recorder, true, err);
+}
+
+int recorder_stop_cpu(struct recorder *recorder, int cpu, struct error *err)
+{
+	vec_for_each(ring, &recorder->rings)
+		if (ring->cpu == cpu && ioctl(ring->fd, PERF_EVENT_IOC_DISABLE, 0))
+			return error_set(err, "cannot disable the event of cpu%d: %m", cpu);
+	return 0;
 }
 
 int recorder_poll(struct recorder *recorder, struct evidence *evidence, struct error *err)

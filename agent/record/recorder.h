@@ -27,6 +27,8 @@ void recorder_close(struct recorder *recorder);
 
 /* Starts new evidence, and enables the events. */
 int recorder_start(struct recorder *recorder, struct evidence *evidence, struct error *err);
+/* Disables the event of one CPU early. */
+int recorder_stop_cpu(struct recorder *recorder, int cpu, struct error *err);
 /* Takes the records that have come so far. */
 int recorder_poll(struct recorder *recorder, struct evidence *evidence, struct error *err);
 /* Disables the events, and takes the rest with the trace. */

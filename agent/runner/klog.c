@@ -79,7 +79,7 @@ static u64 read_taint(void)
 	return taint & TAINT_OOPS_OR_WARNING;
 }
 
-void klog_begin(struct klog *log)
+void klog_open(struct klog *log)
 {
 	log->fd = open("/dev/kmsg", O_RDONLY | O_NONBLOCK | O_CLOEXEC);
 	if (log->fd >= 0)
@@ -87,9 +87,15 @@ void klog_begin(struct klog *log)
 	log->taint = read_taint();
 }
 
-void klog_end(struct klog *log, struct verdict *verdict)
+void klog_close(struct klog *log)
+{
+	close_fd(&log->fd);
+}
+
+void klog_check(struct klog *log, struct verdict *verdict)
 {
 	char record[LONGEST_RECORD];
+	u64 taint = log->taint;
 
 	for (int left = MOST_RECORDS; log->fd >= 0 && left; left--) {
 		ssize_t size = read(log->fd, record, sizeof(record) - 1);
@@ -105,9 +111,9 @@ void klog_end(struct klog *log, struct verdict *verdict)
 		record[size] = '\0';
 		klog_judge(record, verdict);
 	}
-	close_fd(&log->fd);
 	/* This shows the first one to a user who may not read the log. */
-	if (read_taint() != log->taint)
+	log->taint = read_taint();
+	if (log->taint != taint)
 		verdict_fail(verdict, STAGE_RUN,
 			     "the kernel was tainted by a warning or an oops during the case");
 }

@@ -9,9 +9,11 @@ struct klog {
 	u64 taint;
 };
 
-void klog_begin(struct klog *log);
-/* Fails the verdict, with an excerpt, if the kernel has complained since. */
-void klog_end(struct klog *log, struct verdict *verdict);
+void klog_open(struct klog *log);
+void klog_close(struct klog *log);
+
+/* Fails the verdict, with an excerpt, if the kernel has complained since the last check. */
+void klog_check(struct klog *log, struct verdict *verdict);
 
 /* Takes one record as /dev/kmsg gives it. */
 void klog_judge(const char *record, struct verdict *verdict);

@@ -16,6 +16,7 @@ struct run {
 	const struct board *board;
 	const struct profile *profile;
 	struct watcher watcher;
+	struct klog log;
 	u64 deadline;
 	bool interrupted;
 };
@@ -52,7 +53,6 @@ static void run_case(struct run *run, struct trial *trial)
 	const struct budget *budget = &trial->budget;
 	struct verdict *verdict = &trial->verdict;
 	u64 start = clock_ms();
-	struct klog log;
 	enum ending ending;
 
 	if (run->interrupted) {
@@ -65,7 +65,6 @@ static void run_case(struct run *run, struct trial *trial)
 		return;
 	}
 	trial->deadline = MIN(start + budget->case_timeout, run->deadline);
-	klog_begin(&log);
 	ending = isolate(trial, &run->watcher);
 	run->interrupted = ending == ENDED_BY_SIGNAL;
 	if (run->interrupted)
@@ -74,7 +73,7 @@ static void run_case(struct run *run, struct trial *trial)
 		fail_late(verdict, "timeout", "budget.run_timeout", budget->run_timeout);
 	else if (ending == ENDED_BY_DEADLINE)
 		fail_late(verdict, "timeout", "budget.case_timeout", budget->case_timeout);
-	klog_end(&log, verdict);
+	klog_check(&run->log, verdict);
 	verdict_count(verdict, "time_ms", clock_ms() - start);
 }
 
@@ -100,6 +99,7 @@ void run_cases(const struct case_list *list, const struct board *board,
 		.deadline = clock_ms() + profile->budget.run_timeout,
 	};
 
+	klog_open(&run.log);
 	tap_plan(tap, list->cases.len);
 	report_header(&run, tap);
 	vec_for_each(test, &list->cases) {
@@ -110,4 +110,5 @@ void run_cases(const struct case_list *list, const struct board *board,
 		tap_result(tap, test->name, &trial.verdict);
 	}
 	tap_totals(tap);
+	klog_close(&run.log);
 }

@@ -26,10 +26,15 @@ static void judge(const struct evidence *evidence, struct verdict *verdict)
 static bool attempt(struct trial *trial, const struct site *site)
 {
 	struct evidence evidence = { 0 };
+	int failures = failures_left;
 
 	(void)site;
 	attempts++;
 	last_work = trial_work(trial, 32);
+	/* A take that passes first must not earn the attempt more retries. */
+	failures_left = 0;
+	trial_judge(trial, &evidence);
+	failures_left = failures;
 	return trial_judge(trial, &evidence);
 }
 
@@ -78,7 +83,7 @@ static void retries_are_reported_and_count_only_passes(void **state)
 	(void)state;
 	assert_int_equal(verdict.outcome, OUTCOME_PASS);
 	assert_int_equal(verdict_measure(&verdict, "retries"), 3);
-	assert_int_equal(verdict_measure(&verdict, "takes"), 2);
+	assert_int_equal(verdict_measure(&verdict, "takes"), 5 + 2);
 	assert_string_equal(verdict.notes[0], "retried: lost");
 	assert_string_equal(verdict.why.cause, "");
 }

@@ -49,15 +49,16 @@ static bool attempt_ring_wrap(struct trial *trial, const struct site *site)
 {
 	SESSION(session, trial);
 	struct setup setup;
+	struct deed walk;
 
 	if (!etm_prepare(&session, site, 1, &setup))
 		return false;
-	setup.aux_size = smallest_ring(trial);
-	return session_open(&session, &setup) &&
-	       session_until_wrapped(&session,
-				     walk_of(site, trial_work(trial, etm_capacity(&setup) * 2 / 5 /
-									     WALK_TURN_BYTES)),
-				     LAPS, false);
+	/* Errata make a TRBE waste up to two pages of a take. It also stops at each watermark. */
+	setup.aux_size =
+		MIN(setup.aux_size, smallest_ring(trial) * (site->sink->kind == SINK_TRBE ? 4 : 1));
+	setup.watermark = setup.aux_size > smallest_ring(trial) ? setup.aux_size / 8 : 0;
+	walk = walk_of(site, trial_work(trial, etm_capacity(&setup) * 2 / 5 / WALK_TURN_BYTES));
+	return session_open(&session, &setup) && session_until_wrapped(&session, walk, LAPS, false);
 }
 
 static void judge_ring_wrap(const struct evidence *evidence, struct verdict *verdict)
@@ -78,6 +79,7 @@ static void judge_ring_wrap(const struct evidence *evidence, struct verdict *ver
 			verdict_fail(
 				verdict, STAGE_RECORD,
 				"kernel fault: a record is flagged COLLISION away from a TRBE's limit");
+	aux_flags_check_watermark(evidence, &reading.flags, verdict);
 	verdict_count(verdict, "wraps", reading.flags.wraps);
 	verdict_pass(verdict);
 }

@@ -22,7 +22,7 @@ static bool take_filtered(struct session *session, const struct setup *setup,
 }
 
 /* In memory the order is marker, loop, copy, walk: so code below, between and above is left out. */
-static bool attempt_ranges(struct trial *trial, const struct site *site)
+static bool take_ranges(struct trial *trial, const struct site *site, bool in_file)
 {
 	int cpu = cpuset_first(&site->cpus);
 	bool two = trial->board->etm.comparators[cpu] > 1;
@@ -40,7 +40,18 @@ static bool attempt_ranges(struct trial *trial, const struct site *site)
 	setup.filters[0] = etm_range(&session, MARK_marker, MARK_marker_end);
 	if (two)
 		setup.filters[1] = etm_range(&session, MARK_copy, MARK_copy_end);
+	for (int i = 0; in_file && i <= two; i++) {
+		setup.filters[i].in_file = true;
+		setup.filters[i].address +=
+			traced_code_offset() - crew_mark(&session.crew, MARK_traced_start);
+	}
 	return take_filtered(&session, &setup, deeds, ARRAY_SIZE(deeds));
+}
+
+/* By address, and as perf gives them: by offset in a file. */
+static bool attempt_ranges(struct trial *trial, const struct site *site)
+{
+	return take_ranges(trial, site, false) && take_ranges(trial, site, true);
 }
 
 /* The thread sleeps between start and stop, so the driver must carry that state over. */

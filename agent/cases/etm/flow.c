@@ -153,10 +153,12 @@ static bool attempt_mixed(struct trial *trial, const struct site *site)
 	if (!etm_prepare(&session, site, ARRAY_SIZE(mixture), &setup) ||
 	    !session_open(&session, &setup))
 		return false;
-	for (u32 take = 0; take < MIXED_TAKES; take++)
+	for (u32 take = 0; take < MIXED_TAKES; take++) {
 		while (!take_mixture(&session, site, take))
 			if (!session_retry(&session))
 				return false;
+		trial_move_on(trial);
+	}
 	return true;
 }
 

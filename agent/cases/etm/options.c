@@ -14,6 +14,9 @@
 /* Thousands of cycles, where a cycle count comes every 256. */
 #define WALK_TURNS 128
 #define FEWEST_TURNS 32
+/* 77,000 instructions, in which the driver's counter asks for many timestamps. */
+#define STRAIGHT_TURNS 64
+#define FEWEST_PERIODIC 8
 /* Many ticks even of a 32 kHz timestamp generator. */
 #define NAP_US 2000
 /* An exception costs its return address, its vector and the way back; so may each sync. */
@@ -88,7 +91,11 @@ static bool play_naps(struct trial *trial, const struct site *site, bool off)
 
 static bool attempt_timestamps(struct trial *trial, const struct site *site)
 {
-	return play_naps(trial, site, false);
+	struct deed straight = { .routine = ROUTINE_UNROLLED,
+				 .cpu = cpuset_first(&site->cpus),
+				 .count = STRAIGHT_TURNS };
+
+	return play_naps(trial, site, false) && on_then_off(trial, site, &straight, 1, false);
 }
 
 static bool attempt_no_timestamps(struct trial *trial, const struct site *site)
@@ -147,6 +154,13 @@ static void judge_timestamps(const struct evidence *evidence, struct verdict *ve
 		verdict_fail(verdict, STAGE_COMPARE, "the timestamps are out of order");
 		verdict_found(verdict, "0x%" PRIx64 " after 0x%" PRIx64, times.after_fall,
 			      times.before_fall);
+	} else if (evidence->said.deeds.items[0].routine == ROUTINE_UNROLLED) {
+		if (times.count < FEWEST_PERIODIC + reading.exceptions)
+			verdict_fail(
+				verdict, STAGE_COMPARE,
+				"only %" PRIu64
+				" timestamps came along a long stretch of code: none is periodic",
+				times.count);
 	} else if (times.count && times.last == times.first) {
 		verdict_fail(verdict, STAGE_COMPARE, "the timestamps stand still across a sleep");
 		verdict_found(verdict, "0x%" PRIx64 ", %" PRIu64 " times", times.first,

@@ -1,8 +1,6 @@
 // SPDX-License-Identifier: MIT
-/* Cases about the way from tracer to ring: which sink, under which trace ID, for whom. */
+/* Cases about the way from tracer to ring: which sink, and under which trace ID. */
 #include "cases/etm/routes.h"
-
-#include <pthread.h>
 
 #include "cases/etm/exact.h"
 #include "cases/etm/site.h"
@@ -76,13 +74,23 @@ static void judge_route(const struct evidence *evidence, struct verdict *verdict
 	verdict_pass(verdict);
 }
 
+static bool attempt_sink(struct trial *trial, const struct site *site)
+{
+	if (!trial->board->etm.unlisted[0])
+		return attempt_route(trial, site);
+	verdict_fail(&trial->verdict, STAGE_SETUP,
+		     "kernel fault: a tracer reaches %s, but cs_etm/sinks does not offer it",
+		     trial->board->etm.unlisted);
+	return false;
+}
+
 const struct case_def etm_sinks = {
 	.name = "etm_sinks",
 	.summary = "every CPU traces to every sink that it reaches, and really through that sink",
 	.needs = NEED_ETM,
 	.event = { .source = SOURCE_ETM, .scope = SCOPE_CPU },
 	.sites = every_route,
-	.attempt = attempt_route,
+	.attempt = attempt_sink,
 	.judge = judge_route,
 };
 
@@ -196,103 +204,4 @@ const struct case_def etm_trace_ids = {
 	.sites = etm_all_cpus,
 	.attempt = attempt_trace_ids,
 	.judge = judge_trace_ids,
-};
-
-static void shared_sinks(const struct trial *trial, struct sites *sites)
-{
-	etm_sink_kinds(trial, sites);
-	vec_for_each(site, &sites->list) {
-		struct cpuset cpus = cpuset_and(&site->sink->cpus, &trial->board->usable);
-
-		cpuset_add(&site->cpus, cpuset_nth(&cpus, 1));
-	}
-}
-
-struct rival {
-	struct session session;
-	struct setup setup;
-	bool opened;
-};
-
-/* A sink belongs to the thread that opened the event. */
-static void *open_rival(void *arg)
-{
-	struct rival *rival = arg;
-
-	rival->opened = session_open(&rival->session, &rival->setup);
-	return NULL;
-}
-
-static bool contend(struct session *owner, struct rival *rival, const struct deed deeds[3])
-{
-	struct session *other = &rival->session;
-	struct error err;
-	pthread_t thread;
-
-	if (!pthread_create(&thread, NULL, open_rival, rival))
-		pthread_join(thread, NULL);
-	else
-		verdict_fail(&owner->trial->verdict, STAGE_RUN, "cannot start a thread");
-	if (!rival->opened || !session_start(owner, &deeds[0], 1, CREW_IN_TURN) ||
-	    !session_finish(owner))
-		return false;
-	if (recorder_start(&other->recorder, &other->evidence, &err))
-		return trial_error(owner->trial, STAGE_RECORD, &err);
-	crew_begin(&owner->crew, &deeds[1], 2, CREW_IN_TURN);
-	if (!session_finish(owner))
-		return false;
-	if (recorder_stop(&other->recorder, &other->evidence, &err))
-		return trial_error(owner->trial, STAGE_RECORD, &err);
-	return session_stop(owner) && session_judge(owner) && session_judge(other);
-}
-
-static bool attempt_sink_busy(struct trial *trial, const struct site *site)
-{
-	int ours = cpuset_first(&site->cpus), theirs = cpuset_nth(&site->cpus, 1);
-	struct deed deeds[] = { marker_deed(0, ours, 1), marker_deed(1, theirs, 2),
-				marker_deed(0, ours, 3) };
-	struct rival rival = { .session = { .trial = trial } };
-	SESSION(owner, trial);
-	bool passed;
-
-	if (ours == theirs)
-		return etm_needs_shared_sink(trial, site);
-	deeds[1].unseen = true;
-	if (!etm_prepare(&owner, &(struct site){ site->sink, cpuset_of(ours) }, 2, &rival.setup) ||
-	    !session_open(&owner, &rival.setup))
-		return false;
-	rival.setup.cpus = cpuset_of(theirs);
-	rival.setup.rival = true;
-	passed = contend(&owner, &rival, deeds);
-	session_end(&rival.session);
-	return passed;
-}
-
-static void judge_sink_busy(const struct evidence *evidence, struct verdict *verdict)
-{
-	CLEANUP(aux_flags_free) struct aux_flags flags = { 0 };
-
-	if (!evidence->setup.rival) {
-		etm_judge_no_strangers(evidence, verdict);
-		return;
-	}
-	if (aux_flags_read(evidence, &flags, verdict) && (flags.announced || !flags.refused)) {
-		verdict_fail(verdict, STAGE_RECORD,
-			     "kernel fault: a second owner was not turned away from %s",
-			     evidence->setup.sink.name);
-		verdict_wanted(verdict, "an empty TRUNCATED record, and no trace");
-		verdict_found(verdict, "%u such records, and %" PRIu64 " bytes", flags.refused,
-			      flags.announced);
-	}
-	verdict_pass(verdict);
-}
-
-const struct case_def etm_sink_busy = {
-	.name = "etm_sink_busy",
-	.summary = "a second owner is told that a shared sink is busy, and the first loses nothing",
-	.needs = NEED_ETM,
-	.event = { .source = SOURCE_ETM, .scope = SCOPE_CPU },
-	.sites = shared_sinks,
-	.attempt = attempt_sink_busy,
-	.judge = judge_sink_busy,
 };

@@ -53,7 +53,8 @@ struct filter etm_range(const struct session *session, enum mark start, enum mar
 {
 	u64 address = crew_mark(&session->crew, start);
 
-	return (struct filter){ FILTER_RANGE, address, crew_mark(&session->crew, end) - address };
+	return (struct filter){ FILTER_RANGE, address, crew_mark(&session->crew, end) - address,
+				false };
 }
 
 struct setup etm_setup(const struct session *session, const struct site *site)

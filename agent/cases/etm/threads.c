@@ -43,10 +43,12 @@ static bool run_waves(struct session *session, const struct site *site)
 
 		if (!size)
 			return true;
-		if (session_take(session, wave, size, session_order(session)))
+		if (session_take(session, wave, size, session_order(session))) {
 			next = after;
-		else if (!session_retry(session))
+			trial_move_on(session->trial);
+		} else if (!session_retry(session)) {
 			return false;
+		}
 	}
 }
 

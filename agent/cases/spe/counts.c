@@ -10,6 +10,7 @@
  * samples micro-operations may split instructions too. Half or twice is never right.
  */
 #define LEAST_PERCENT 56
+#define LEAST_PERCENT_LONG 75 /* of instructions, at a period too long for many collisions */
 #define MOST_PERCENT 110
 #define MOST_PERCENT_MICRO_OPS 175
 
@@ -26,7 +27,8 @@ static bool check_count(struct spe_reading *reading)
 {
 	const struct setup *setup = &reading->evidence->setup;
 	u64 expected = path_length(&reading->evidence->said, ANY_TID, ANY_CPU) / setup->period;
-	u64 least = expected * LEAST_PERCENT / 100;
+	bool calm = setup->period >= RESONANT_PERIOD && !setup->micro_ops;
+	u64 least = expected * (calm ? LEAST_PERCENT_LONG : LEAST_PERCENT) / 100;
 	u64 most = expected * (setup->micro_ops ? MOST_PERCENT_MICRO_OPS : MOST_PERCENT) / 100 + 1;
 	u64 found = spe_count_retired(reading);
 	struct verdict *verdict = reading->verdict;
@@ -65,6 +67,45 @@ static bool attempt_period(struct trial *trial, const struct site *site)
 		return false;
 	setup.period = (u64)LONG_PERIOD;
 	return spe_play(trial, &setup, ROUTINE_PURE_LOOP, 1);
+}
+
+/* No stint is as long as the period, so samples come only if the count carries over. */
+static bool attempt_switches(struct trial *trial, const struct site *site)
+{
+	struct setup setup = spe_setup(trial, site);
+	struct deed deeds[CREW_DEEDS];
+	SESSION(session, trial);
+
+	setup.period = (u64)LONG_PERIOD * 4;
+	for (u32 i = 0; i < ARRAY_SIZE(deeds); i++) {
+		deeds[i] = spe_deed(&setup, i % 2 ? ROUTINE_MARKER : ROUTINE_PURE_LOOP, 1);
+		deeds[i].count = deeds[i].count * 3 / 4;
+		deeds[i].worker = i % 2;
+	}
+	return session_launch(&session, 2) && session_hire(&session, 2, WORKER_THREAD) &&
+	       session_open(&session, &setup) &&
+	       session_take(&session, deeds, ARRAY_SIZE(deeds), CREW_IN_TURN);
+}
+
+/* About 24 are due. The count is steady, not random, so a third of that is a safe floor. */
+static void judge_switches(const struct evidence *evidence, struct verdict *verdict)
+{
+	u64 due = path_length(&evidence->said, evidence->setup.tid, ANY_CPU) /
+		  evidence->setup.period,
+	    found;
+	SPE_READING(reading);
+
+	if (!spe_read(evidence, &reading, verdict))
+		return;
+	found = spe_count_retired(&reading);
+	if ((!found || found < due / 3) && !aux_flags_explain(evidence, &reading.flags, verdict)) {
+		verdict_fail(
+			verdict, STAGE_COMPARE,
+			"the count towards the next sample is lost when a thread is switched out");
+		verdict_wanted(verdict, "about %" PRIu64 " samples", due);
+		verdict_found(verdict, "%" PRIu64, found);
+	}
+	spe_conclude(&reading);
 }
 
 static bool attempt_jitter(struct trial *trial, const struct site *site)
@@ -125,14 +166,7 @@ static void judge_buffer_full(const struct evidence *evidence, struct verdict *v
 			     "the buffer never filled often enough, so nothing is proved");
 		verdict_retry(verdict, RETRY_MORE_WORK);
 	}
-	vec_for_each(block, &reading.flags.blocks.list) {
-		if (block->announced <= 2 * setup->watermark)
-			continue;
-		verdict_fail(verdict, STAGE_RECORD,
-			     "kernel fault: the buffer ran past its watermark with no interrupt");
-		verdict_wanted(verdict, "a record for each %" PRIu64 " bytes", setup->watermark);
-		verdict_found(verdict, "one of %" PRIu64, block->announced);
-	}
+	aux_flags_check_watermark(evidence, &reading.flags, verdict);
 	spe_conclude(&reading);
 }
 
@@ -179,6 +213,7 @@ static void judge_overflow(const struct evidence *evidence, struct verdict *verd
 		verdict_fail(verdict, STAGE_RECORD, "the ring never filled, so nothing is proved");
 		verdict_found(verdict, "%" PRIu64 " bytes in a ring of %" PRIu64, flags->bytes,
 			      setup->aux_size);
+		verdict_retry(verdict, RETRY_MORE_WORK);
 	} else if (!flags->truncated && !flags->refused) {
 		verdict_fail(
 			verdict, STAGE_RECORD,
@@ -200,6 +235,8 @@ static void judge_overflow(const struct evidence *evidence, struct verdict *verd
 
 COUNT_CASE(spe_period, true, attempt_period, judge_count,
 	   "the number of samples fits the period, at two periods");
+COUNT_CASE(spe_switches, true, attempt_switches, judge_switches,
+	   "a thread that runs for less than a period at a time is still sampled");
 COUNT_CASE(spe_jitter, false, attempt_jitter, judge_jitter,
 	   "with jitter, sampling does not fall in step with a loop");
 COUNT_CASE(spe_buffer_full, true, attempt_buffer_full, judge_buffer_full,

@@ -199,6 +199,9 @@ void spe_conclude(const struct spe_reading *reading)
 	u64 elsewhere = reading->elsewhere;
 	struct verdict *verdict = reading->verdict;
 
+	if (flags->unexplained_partial)
+		verdict_fail(verdict, STAGE_RECORD,
+			     "kernel fault: a record is flagged PARTIAL, though no data was lost");
 	if (flags->refused && !flags->full)
 		aux_flags_explain(reading->evidence, flags, verdict);
 	/* Speculation runs ahead of a return, so allow a share too. */

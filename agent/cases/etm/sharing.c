@@ -1,0 +1,138 @@
+// SPDX-License-Identifier: MIT
+/* Cases about a sink that several CPUs, or two recordings, want at once. */
+#include <pthread.h>
+
+#include "cases/etm/routes.h"
+#include "cases/etm/site.h"
+#include "cases/flags.h"
+
+static void shared_sinks(const struct trial *trial, struct sites *sites)
+{
+	etm_sink_kinds(trial, sites);
+	vec_for_each(site, &sites->list) {
+		struct cpuset cpus = cpuset_and(&site->sink->cpus, &trial->board->usable);
+
+		cpuset_add(&site->cpus, cpuset_nth(&cpus, 1));
+	}
+}
+
+/* A marker runs on both CPUs, the first CPU's event stops, and markers run on both again. */
+static bool attempt_shared_sink(struct trial *trial, const struct site *site)
+{
+	struct deed deeds[CREW_DEEDS];
+	size_t count = markers_on(&site->cpus, deeds);
+	SESSION(session, trial);
+	struct setup setup;
+	struct error err;
+
+	if (count < 2)
+		return etm_needs_shared_sink(trial, site);
+	if (!etm_prepare(&session, site, 2, &setup) || !session_open(&session, &setup) ||
+	    !session_start(&session, deeds, count, CREW_IN_TURN) || !session_finish(&session))
+		return false;
+	if (recorder_stop_cpu(&session.recorder, deeds[0].cpu, &err))
+		return trial_error(trial, STAGE_RECORD, &err);
+	deeds[0].unseen = true;
+	crew_begin(&session.crew, deeds, count, CREW_IN_TURN);
+	return session_finish(&session) && session_stop(&session) && session_judge(&session);
+}
+
+const struct case_def etm_shared_sink = {
+	.name = "etm_shared_sink",
+	.summary =
+		"a CPU that leaves a shared sink stops, and the other goes on, on each kind of sink",
+	.needs = NEED_ETM,
+	.event = { .source = SOURCE_ETM, .scope = SCOPE_CPU },
+	.sites = shared_sinks,
+	.attempt = attempt_shared_sink,
+	.judge = etm_judge_no_strangers,
+};
+
+struct rival {
+	struct session session;
+	struct setup setup;
+	bool opened;
+};
+
+/* A sink belongs to the thread that opened the event. */
+static void *open_rival(void *arg)
+{
+	struct rival *rival = arg;
+
+	rival->opened = session_open(&rival->session, &rival->setup);
+	return NULL;
+}
+
+static bool contend(struct session *owner, struct rival *rival, const struct deed deeds[3])
+{
+	struct session *other = &rival->session;
+	struct error err;
+	pthread_t thread;
+
+	if (!pthread_create(&thread, NULL, open_rival, rival))
+		pthread_join(thread, NULL);
+	else
+		verdict_fail(&owner->trial->verdict, STAGE_RUN, "cannot start a thread");
+	if (!rival->opened || !session_start(owner, &deeds[0], 1, CREW_IN_TURN) ||
+	    !session_finish(owner))
+		return false;
+	if (recorder_start(&other->recorder, &other->evidence, &err))
+		return trial_error(owner->trial, STAGE_RECORD, &err);
+	crew_begin(&owner->crew, &deeds[1], 2, CREW_IN_TURN);
+	if (!session_finish(owner))
+		return false;
+	if (recorder_stop(&other->recorder, &other->evidence, &err))
+		return trial_error(owner->trial, STAGE_RECORD, &err);
+	return session_stop(owner) && session_judge(owner) && session_judge(other);
+}
+
+static bool attempt_sink_busy(struct trial *trial, const struct site *site)
+{
+	int ours = cpuset_first(&site->cpus), theirs = cpuset_nth(&site->cpus, 1);
+	struct deed deeds[] = { marker_deed(0, ours, 1), marker_deed(1, theirs, 2),
+				marker_deed(0, ours, 3) };
+	struct rival rival = { .session = { .trial = trial } };
+	SESSION(owner, trial);
+	bool passed;
+
+	if (ours == theirs)
+		return etm_needs_shared_sink(trial, site);
+	deeds[1].unseen = true;
+	if (!etm_prepare(&owner, &(struct site){ site->sink, cpuset_of(ours) }, 2, &rival.setup) ||
+	    !session_open(&owner, &rival.setup))
+		return false;
+	rival.setup.cpus = cpuset_of(theirs);
+	rival.setup.rival = true;
+	passed = contend(&owner, &rival, deeds);
+	session_end(&rival.session);
+	return passed;
+}
+
+static void judge_sink_busy(const struct evidence *evidence, struct verdict *verdict)
+{
+	CLEANUP(aux_flags_free) struct aux_flags flags = { 0 };
+
+	if (!evidence->setup.rival) {
+		etm_judge_no_strangers(evidence, verdict);
+		return;
+	}
+	if (aux_flags_read(evidence, &flags, verdict) && (flags.announced || !flags.refused)) {
+		verdict_fail(verdict, STAGE_RECORD,
+			     "kernel fault: a second owner was not turned away from %s",
+			     evidence->setup.sink.name);
+		verdict_wanted(verdict, "an empty TRUNCATED record, and no trace");
+		verdict_found(verdict, "%u such records, and %" PRIu64 " bytes", flags.refused,
+			      flags.announced);
+	}
+	verdict_pass(verdict);
+}
+
+const struct case_def etm_sink_busy = {
+	.name = "etm_sink_busy",
+	.summary = "a second owner is told that a shared sink is busy, and the first loses nothing",
+	.needs = NEED_ETM,
+	.event = { .source = SOURCE_ETM, .scope = SCOPE_CPU },
+	.sites = shared_sinks,
+	.attempt = attempt_sink_busy,
+	.judge = judge_sink_busy,
+};
