@@ -1,0 +1,14 @@
+/* SPDX-License-Identifier: MIT */
+/* What a profile says of a board's hardware. */
+#pragma once
+
+#include "base/cpuset.h"
+#include "base/dir.h"
+
+/* Sinks are named by kind ("etr"), by address ("0x20070000") or as in sysfs ("tmc_etr0"). */
+struct expect {
+	bool etm_all; /* a tracer on every online CPU */
+	struct cpuset etm_cpus;
+	struct names sinks;
+	bool spe; /* false claims nothing */
+};
