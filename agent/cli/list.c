@@ -11,7 +11,7 @@ static int list_main(int argc, char **argv)
 	int status;
 
 	selection.disturb = true;
-	status = selection_parse(&selection, argc, argv);
+	status = selection_parse(&selection, argc, argv, NULL, NULL, NULL);
 	if (status)
 		return status;
 	vec_for_each(test, &selection.list.cases)

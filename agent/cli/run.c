@@ -12,7 +12,7 @@ static int run_main(int argc, char **argv)
 	CLEANUP(board_free) struct board board = { 0 };
 	struct tap tap = { .fd = STDOUT_FILENO };
 	SELECTION(selection);
-	int status = selection_parse(&selection, argc, argv);
+	int status = selection_parse(&selection, argc, argv, NULL, NULL, NULL);
 
 	if (status)
 		return status;

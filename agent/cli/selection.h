@@ -17,19 +17,8 @@ enum {
 };
 
 /* clang-format off */
-#define SELECTION_OPTIONS \
-	{ "profile", required_argument, NULL, OPTION_PROFILE }, \
-	{ "only", required_argument, NULL, OPTION_ONLY }, \
-	{ "skip", required_argument, NULL, OPTION_SKIP }, \
-	{ "disturb", no_argument, NULL, OPTION_DISTURB }, \
-	{ "memory", required_argument, NULL, OPTION_BUDGET }, \
-	{ "aux-per-cpu", required_argument, NULL, OPTION_BUDGET }, \
-	{ "threads", required_argument, NULL, OPTION_BUDGET }, \
-	{ "case-timeout", required_argument, NULL, OPTION_BUDGET }, \
-	{ "run-timeout", required_argument, NULL, OPTION_BUDGET }
-
 #define SELECTION_HELP \
-	"  --profile NAME|FILE   a built-in profile, or a YAML file\n" \
+	"  --profile NAME|FILE   a built-in profile, or a YAML file; else the device tree picks one\n" \
 	"  --only GLOB[,GLOB]    just the cases that match; may be repeated\n" \
 	"  --skip GLOB[,GLOB]    leave out the cases that match; may be repeated\n" \
 	"  --disturb             also the opt-in cases, which else run only if --only names them\n" \
@@ -38,6 +27,7 @@ enum {
 /* clang-format on */
 
 struct selection {
+	const char *root; /* of the tree whose compatible picks the profile; "" for this system */
 	const char *profile_name;
 	struct names only, skip;
 	bool disturb;
@@ -46,13 +36,15 @@ struct selection {
 	struct case_list list;
 };
 
-#define SELECTION(name) CLEANUP(selection_free) struct selection name = { 0 }
+#define SELECTION(name) CLEANUP(selection_free) struct selection name = { .root = "" }
 
-/* Takes one of SELECTION_OPTIONS, with optarg as its value. */
-void selection_option(struct selection *selection, const struct option *option);
-/* Fills in the profile and the list. */
-int selection_resolve(struct selection *selection, struct error *err);
+/* Takes a command's own option: its val, and its value or "". Returns 0 or the exit status. */
+typedef int option_fn(int option, const char *value, void *arg);
+
+/*
+ * Reads every option, and only then fills in the profile and the list, so take_own may set
+ * selection->root. own_options ends with { 0 }, or is NULL. Returns 0 or the exit status.
+ */
+int selection_parse(struct selection *selection, int argc, char **argv,
+		    const struct option *own_options, option_fn *take_own, void *arg);
 void selection_free(struct selection *selection);
-
-/* Both of the above, for a command with no other options. Returns 0 or the exit status. */
-int selection_parse(struct selection *selection, int argc, char **argv);

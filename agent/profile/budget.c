@@ -1,11 +1,11 @@
 // SPDX-License-Identifier: MIT
 /* The budget's keys, and the values that each takes. */
 #include <string.h>
-#include <strings.h>
 
 #include "base/clock.h"
 #include "base/units.h"
-#include "profile/profile.h"
+#include "profile/spelling.h"
+#include "profile/values.h"
 
 #define DAY_MS (SECOND_MS * 24 * 60 * 60)
 
@@ -33,6 +33,7 @@ void profile_defaults(struct profile *profile)
 {
 	*profile = (struct profile){
 		.board = "default",
+		.origin = "the built-in defaults",
 		.budget = {
 			.memory = 16 * MIB,
 			.aux_per_cpu = 128 * KIB,
@@ -43,14 +44,14 @@ void profile_defaults(struct profile *profile)
 	};
 }
 
-static int add_thread_count(struct thread_counts *counts, const char *text, struct error *err)
+int thread_counts_add(struct thread_counts *counts, const char *text, struct error *err)
 {
 	u64 count;
 
 	if (parse_count(text, &count, err))
 		return -1;
 	if (!count || count > MAX_THREADS)
-		return error_set(err, "%s is not between 1 and %d", text, MAX_THREADS);
+		return error_set(err, "%.40s is not between 1 and %d", text, MAX_THREADS);
 	for (size_t i = 0; i < counts->len; i++)
 		if (counts->list[i] == count)
 			return error_set(err, "%s is listed twice", text);
@@ -65,9 +66,12 @@ static int set_threads(struct budget *budget, const char *list, struct error *er
 	AUTO_FREE char *copy = xstrdup(list);
 	struct thread_counts counts = { 0 };
 
-	for (char *rest = copy, *item; (item = strsep(&rest, ","));)
-		if (add_thread_count(&counts, item + strspn(item, " "), err))
+	for (char *rest = copy, *item; (item = strsep(&rest, ","));) {
+		AUTO_FREE char *text = tidy_text(item);
+
+		if (thread_counts_add(&counts, text, err))
 			return -1;
+	}
 	budget->threads = counts;
 	return 0;
 }
@@ -80,20 +84,26 @@ static int set_quantity(struct budget *budget, const struct key *key, const char
 	if (key->parse(text, &value, err))
 		return -1;
 	if (value < key->least || value > key->most)
-		return error_set(err, "%s is not between %s and %s", text,
+		return error_set(err, "%.40s is not between %s and %s", text,
 				 key->print(key->least).text, key->print(key->most).text);
-	if (key->power_of_two && value & (value - 1))
-		return error_set(err, "%s is not a power of two, as the kernel requires", text);
+	if (key->power_of_two && value & (value - 1)) {
+		u64 below = BIT(63 - __builtin_clzll(value));
+
+		return error_set(
+			err,
+			"%.40s is not a power of two, as the kernel requires; %s or %s would be valid",
+			text, key->print(below).text, key->print(2 * below).text);
+	}
 	memcpy((char *)budget + key->offset, &value, sizeof(value));
 	return 0;
 }
 
 int budget_set(struct budget *budget, const char *name, const char *value, struct error *err)
 {
-	if (!strcasecmp(name, "threads"))
+	if (same_name(name, "threads"))
 		return set_threads(budget, value, err);
 	array_for_each(key, keys)
-		if (!strcasecmp(name, key->name))
+		if (same_name(name, key->name))
 			return set_quantity(budget, key, value, err);
 	return error_set(
 		err,

@@ -1,137 +1,159 @@
 // SPDX-License-Identifier: MIT
-/* Reads a profile's YAML. */
+/* Finds the profile to use, and what it says of one case. */
 #include "profile/profile.h"
 
 #include <stdio.h>
 #include <string.h>
 #include <strings.h>
-#include <yaml.h>
 
 #include "base/file.h"
 #include "profile/builtin.h"
+#include "profile/document.h"
+#include "profile/spelling.h"
 
-#define LARGEST_PROFILE MIB
+#define FALLBACK "generic"
+#define LONGEST_COMPATIBLE (4 * KIB)
 
-struct reader {
-	const char *source;
-	yaml_document_t document;
-	struct profile *profile;
-	struct error *err;
-};
+#define for_each_builtin(it) \
+	for (const struct builtin_profile *it = builtin_profiles; (it)->name; (it)++)
 
-typedef int entry_fn(struct reader *reader, const char *key, yaml_node_t *value);
-
-static const char *scalar(const yaml_node_t *node)
+void profile_free(struct profile *profile)
 {
-	return node->type == YAML_SCALAR_NODE ? (const char *)node->data.scalar.value : NULL;
-}
-
-static int locate(struct reader *reader, const yaml_node_t *node)
-{
-	return error_context(reader->err, "%s:%zu", reader->source, node->start_mark.line + 1);
-}
-
-static int read_mapping(struct reader *reader, yaml_node_t *node, entry_fn *read_entry)
-{
-	if (node->type != YAML_MAPPING_NODE) {
-		error_write(reader->err, "expected lines of \"key: value\"");
-		return locate(reader, node);
+	names_free(&profile->compatible);
+	names_free(&profile->expect.sinks);
+	names_free(&profile->avoid_sinks);
+	vec_for_each(entry, &profile->cases) {
+		free(entry->skip);
+		free(entry->known_failure);
 	}
-	for (yaml_node_pair_t *pair = node->data.mapping.pairs.start;
-	     pair < node->data.mapping.pairs.top; pair++) {
-		yaml_node_t *key = yaml_document_get_node(&reader->document, pair->key);
-		const char *name = scalar(key) ? scalar(key) : "";
+	vec_free(&profile->cases);
+}
 
-		for (yaml_node_pair_t *before = node->data.mapping.pairs.start; before < pair;
-		     before++) {
-			if (!strcasecmp(name, scalar(yaml_document_get_node(&reader->document,
-									    before->key)))) {
-				error_write(reader->err, "%s: given twice", name);
-				return locate(reader, key);
-			}
-		}
-		if (read_entry(reader, name,
-			       yaml_document_get_node(&reader->document, pair->value)))
-			return -1;
+static int load_builtin(struct profile *profile, const struct builtin_profile *builtin,
+			struct error *err)
+{
+	snprintf(profile->origin, sizeof(profile->origin), "%s (built in, chosen by name)",
+		 builtin->name);
+	return profile_parse(profile, builtin->name, builtin->text, strlen(builtin->text), err);
+}
+
+static int refuse_name(const char *name, struct error *err)
+{
+	CLEANUP(buf_free) struct buf known = { 0 };
+	struct suggestion suggestion = { .typed = name };
+
+	for_each_builtin(builtin)
+	{
+		suggestion_offer(&suggestion, builtin->name);
+		buf_printf(&known, "%s%s", known.len ? ", " : "", builtin->name);
 	}
-	return 0;
-}
-
-/* A list of scalars is joined by commas, as a command line would give it. */
-static int flatten(struct reader *reader, const yaml_node_t *node, struct buf *text)
-{
-	if (scalar(node))
-		buf_printf(text, "%s", scalar(node));
-	else if (node->type != YAML_SEQUENCE_NODE)
-		return error_set(reader->err, "expected a value, or a list of them");
-	else
-		for (yaml_node_item_t *id = node->data.sequence.items.start;
-		     id < node->data.sequence.items.top; id++) {
-			const char *item = scalar(yaml_document_get_node(&reader->document, *id));
-
-			if (!item || text->len > LARGEST_PROFILE)
-				return error_set(reader->err,
-						 "expected a short list of plain values");
-			buf_printf(text, "%s%s", text->len ? "," : "", item);
-		}
-	return 0;
-}
-
-static int read_budget_entry(struct reader *reader, const char *key, yaml_node_t *value)
-{
-	CLEANUP(buf_free) struct buf text = { 0 };
-
-	if (!flatten(reader, value, &text) &&
-	    !budget_set(&reader->profile->budget, key, buf_text(&text), reader->err))
-		return 0;
-	error_write_context(reader->err, "budget.%s", key);
-	return locate(reader, value);
-}
-
-static int read_top_entry(struct reader *reader, const char *key, yaml_node_t *value)
-{
-	struct profile *profile = reader->profile;
-
-	if (!strcasecmp(key, "budget"))
-		return read_mapping(reader, value, read_budget_entry);
-	if (!strcasecmp(key, "board") && scalar(value)) {
-		snprintf(profile->board, sizeof(profile->board), "%s", scalar(value));
-		return 0;
-	}
-	error_write(reader->err, "%s: expected \"board: NAME\" or \"budget:\"", key);
-	return locate(reader, value);
-}
-
-int profile_parse(struct profile *profile, const char *source, const char *text, size_t size,
-		  struct error *err)
-{
-	struct reader reader = { .source = source, .profile = profile, .err = err };
-	CLEANUP(yaml_parser_delete) yaml_parser_t parser;
-	yaml_node_t *root;
-	int result = 0;
-
-	yaml_parser_initialize(&parser);
-	yaml_parser_set_input_string(&parser, (const u8 *)text, size);
-	if (!yaml_parser_load(&parser, &reader.document))
-		return error_set(err, "%s:%zu: %s", source, parser.problem_mark.line + 1,
-				 parser.problem);
-	root = yaml_document_get_root_node(&reader.document);
-	if (root)
-		result = read_mapping(&reader, root, read_top_entry);
-	yaml_document_delete(&reader.document);
-	return result;
+	error_write(err, "the profile \"%s\" is neither a file nor built in%s", name,
+		    suggestion.text);
+	return error_fix(err, "the built-in profiles are %s", buf_text(&known));
 }
 
 int profile_load(struct profile *profile, const char *name, struct error *err)
 {
 	CLEANUP(buf_free) struct buf text = { 0 };
 
-	for (const struct builtin_profile *builtin = builtin_profiles; builtin->name; builtin++)
-		if (!strcmp(builtin->name, name))
-			return profile_parse(profile, name, builtin->text, strlen(builtin->text),
-					     err);
+	for_each_builtin(builtin) if (same_name(builtin->name, name)) return load_builtin(
+		profile, builtin, err);
+	if (!strchr(name, '/') && !file_exists("%s", name))
+		return refuse_name(name, err);
 	if (file_read(name, LARGEST_PROFILE, &text, err))
 		return error_context(err, "cannot read the profile");
 	snprintf(profile->board, sizeof(profile->board), "%s", name);
+	snprintf(profile->origin, sizeof(profile->origin), "%.255s (file)", name);
 	return profile_parse(profile, name, buf_text(&text), text.len, err);
+}
+
+/* The kernel too compares these without regard to case. */
+static bool claims(const struct builtin_profile *builtin, const char *compatible)
+{
+	CLEANUP(profile_free) struct profile profile;
+	struct error err;
+
+	profile_defaults(&profile);
+	if (load_builtin(&profile, builtin, &err))
+		return false;
+	vec_for_each(claim, &profile.compatible.list)
+		if (!strcasecmp(*claim, compatible))
+			return true;
+	return false;
+}
+
+int profile_choose(struct profile *profile, const char *root, struct error *err)
+{
+	AUTO_FREE char *path = xasprintf("%s/sys/firmware/devicetree/base/compatible", root);
+	CLEANUP(buf_free) struct buf list = { 0 };
+
+	/* A board booted by ACPI has no such file. */
+	if (file_read(path, LONGEST_COMPATIBLE, &list, err))
+		list.len = 0;
+	for (size_t at = 0; at < list.len; at += strlen(list.data + at) + 1) {
+		for_each_builtin(builtin)
+		{
+			if (!claims(builtin, list.data + at))
+				continue;
+			if (load_builtin(profile, builtin, err))
+				return -1;
+			snprintf(profile->origin, sizeof(profile->origin),
+				 "%s (built in, chosen by compatible \"%s\")", builtin->name,
+				 list.data + at);
+			return 0;
+		}
+	}
+	if (profile_load(profile, FALLBACK, err))
+		return -1;
+	snprintf(profile->origin, sizeof(profile->origin),
+		 FALLBACK " (built in; no profile matches this board)");
+	return 0;
+}
+
+int profile_override(struct profile *profile, const char *name, const char *value,
+		     struct error *err)
+{
+	if (budget_set(&profile->overrides, name, value, err))
+		return -1;
+	return budget_set(&profile->budget, name, value, err);
+}
+
+struct case_rule profile_rule(const struct profile *profile, const char *case_name)
+{
+	const struct budget *overrides = &profile->overrides;
+	struct case_rule rule = { .budget = profile->budget };
+	struct case_entry own = { 0 };
+
+	vec_for_each(entry, &profile->cases)
+		if (!strcmp(entry->name, case_name))
+			own = *entry;
+
+	const struct {
+		u64 *value, overridden, own;
+		char *set_by;
+		const char *option, *case_key, *budget_key;
+	} limits[] = {
+		{ &rule.budget.case_timeout, overrides->case_timeout, own.budget.case_timeout,
+		  rule.timeout_key, "--case-timeout", "timeout", "case_timeout" },
+		{ &rule.budget.memory, overrides->memory, own.budget.memory, rule.memory_key,
+		  "--memory", "memory", "memory" },
+		{ &rule.budget.aux_per_cpu, overrides->aux_per_cpu, own.budget.aux_per_cpu,
+		  rule.aux_key, "--aux-per-cpu", "aux_per_cpu", "aux_per_cpu" },
+	};
+	const size_t size = sizeof(rule.memory_key);
+
+	array_for_each(limit, limits) {
+		if (limit->overridden) {
+			snprintf(limit->set_by, size, "%s", limit->option);
+		} else if (limit->own) {
+			*limit->value = limit->own;
+			snprintf(limit->set_by, size, "cases.%s.%s", own.name, limit->case_key);
+		} else {
+			snprintf(limit->set_by, size, "budget.%s", limit->budget_key);
+		}
+	}
+	rule.skip = own.skip;
+	rule.known_failure = own.known_failure;
+	rule.enable = own.enable;
+	return rule;
 }

@@ -1,8 +1,9 @@
 /* SPDX-License-Identifier: MIT */
-/* A board's profile: the limits that a run lives inside. */
+/* A board's profile: what it has, and the limits that a run lives inside. */
 #pragma once
 
 #include "base/error.h"
+#include "probe/expect.h"
 
 #define MAX_THREAD_COUNTS 16
 #define MAX_THREADS 10000
@@ -18,17 +19,58 @@ struct budget {
 	u64 case_timeout, run_timeout; /* milliseconds */
 };
 
+enum choice {
+	CHOICE_UNSAID,
+	CHOICE_NO,
+	CHOICE_YES
+};
+
+/* What stands under one name in "cases:". What it does not give is zero. */
+struct case_entry {
+	char name[64];
+	size_t line;
+	struct budget budget;
+	char *skip, *known_failure;
+	enum choice enable;
+};
+
 struct profile {
 	char board[64];
+	char source[256]; /* the file, or the built-in name */
+	char origin[384]; /* which profile this is and how it was chosen, for the output */
+	struct names compatible;
+	struct expect expect;
+	struct names avoid_sinks; /* named as in struct expect */
+	struct budget budget;	  /* with the overrides applied */
+	struct budget overrides;  /* from the command line; the rest is zero */
+	VEC(struct case_entry) cases;
+};
+
+/* What holds for one case. The reasons belong to the profile. */
+struct case_rule {
 	struct budget budget;
+	const char *skip, *known_failure; /* NULL if not given */
+	enum choice enable;
+	/* What set each: "budget.memory", "cases.etm_snapshot.timeout" or "--memory". */
+	char timeout_key[96], memory_key[96], aux_key[96];
 };
 
 void profile_defaults(struct profile *profile);
+void profile_free(struct profile *profile);
 
-/* Applies a built-in profile or a file over what is there. */
+/* These three apply a profile over the defaults. */
 int profile_load(struct profile *profile, const char *name_or_path, struct error *err);
+/* The built-in one that the device tree under root asks for, else the generic one. */
+int profile_choose(struct profile *profile, const char *root, struct error *err);
 int profile_parse(struct profile *profile, const char *source, const char *text, size_t size,
 		  struct error *err);
 
-/* Sets one budget key from a command line. A list is separated by commas. */
+/* Sets one budget key so that it outranks the profile, and each case's own value. */
+int profile_override(struct profile *profile, const char *name, const char *value,
+		     struct error *err);
+
+struct case_rule profile_rule(const struct profile *profile, const char *case_name);
+
+/* Sets one budget key. A list is separated by commas. */
 int budget_set(struct budget *budget, const char *name, const char *value, struct error *err);
+int thread_counts_add(struct thread_counts *counts, const char *text, struct error *err);

@@ -1,0 +1,325 @@
+// SPDX-License-Identifier: MIT
+/* A profile's keys: from a YAML document to a struct profile. */
+#include <ctype.h>
+#include <stdio.h>
+#include <string.h>
+
+#include "profile/document.h"
+#include "profile/spelling.h"
+#include "profile/values.h"
+
+struct reader {
+	struct document document;
+	struct profile *profile;
+	const char *key; /* the one being read, as we spell it */
+	char path[160];	 /* down to it, as typed: "cases.etm_snapshot.timeout" */
+	struct error *err;
+};
+
+enum shape {
+	ONE_VALUE,
+	LIST,		 /* or one value */
+	LIST_WITH_COMMAS /* where "a, b" is a list too */
+};
+
+struct key {
+	const char *name;
+	const char *example; /* NULL for a section */
+	enum shape shape;
+	int (*take)(struct reader *reader, const char *text); /* each value */
+	const char *alias;
+};
+
+static struct case_entry *this_case(struct reader *reader)
+{
+	return vec_last(&reader->profile->cases);
+}
+
+static int take_board(struct reader *reader, const char *text)
+{
+	struct profile *profile = reader->profile;
+
+	if (strlen(text) >= sizeof(profile->board))
+		return error_set(reader->err, "longer than %zu bytes", sizeof(profile->board) - 1);
+	snprintf(profile->board, sizeof(profile->board), "%s", text);
+	return 0;
+}
+
+static int take_compatible(struct reader *reader, const char *text)
+{
+	*vec_push(&reader->profile->compatible.list) = xstrdup(text);
+	return 0;
+}
+
+static int take_avoided_sink(struct reader *reader, const char *text)
+{
+	return add_sink(&reader->profile->avoid_sinks, text, reader->err);
+}
+
+static int take_etm_cpus(struct reader *reader, const char *text)
+{
+	return add_etm_cpus(&reader->profile->expect, text, reader->err);
+}
+
+static int take_expected_sink(struct reader *reader, const char *text)
+{
+	return add_sink(&reader->profile->expect.sinks, text, reader->err);
+}
+
+static int take_spe(struct reader *reader, const char *text)
+{
+	return parse_boolean(text, &reader->profile->expect.spe, reader->err);
+}
+
+static int take_quantity(struct reader *reader, const char *text)
+{
+	return budget_set(&reader->profile->budget, reader->key, text, reader->err);
+}
+
+static int take_thread_count(struct reader *reader, const char *text)
+{
+	return thread_counts_add(&reader->profile->budget.threads, text, reader->err);
+}
+
+static int take_case_size(struct reader *reader, const char *text)
+{
+	return budget_set(&this_case(reader)->budget, reader->key, text, reader->err);
+}
+
+static int take_case_timeout(struct reader *reader, const char *text)
+{
+	return budget_set(&this_case(reader)->budget, "case_timeout", text, reader->err);
+}
+
+static int take_skip(struct reader *reader, const char *text)
+{
+	return parse_reason(text, &this_case(reader)->skip, reader->err);
+}
+
+static int take_known_failure(struct reader *reader, const char *text)
+{
+	return parse_reason(text, &this_case(reader)->known_failure, reader->err);
+}
+
+static int take_enable(struct reader *reader, const char *text)
+{
+	bool enable;
+
+	if (parse_boolean(text, &enable, reader->err))
+		return -1;
+	this_case(reader)->enable = enable ? CHOICE_YES : CHOICE_NO;
+	return 0;
+}
+
+static const struct key top_keys[] = {
+	{ "board", "my-board", ONE_VALUE, take_board, NULL },
+	{ "compatible", "\"arm,juno-r2\"", LIST, take_compatible, NULL },
+	{ .name = "expect" },
+	{ "avoid_sinks", "[0x20140000]", LIST_WITH_COMMAS, take_avoided_sink, NULL },
+	{ .name = "budget" },
+	{ .name = "cases" },
+	{ 0 },
+};
+
+static const struct key expect_keys[] = {
+	{ "etm_cpus", "all or 0-5", LIST_WITH_COMMAS, take_etm_cpus, NULL },
+	{ "sinks", "[etr, etf]", LIST_WITH_COMMAS, take_expected_sink, NULL },
+	{ "spe", "true", ONE_VALUE, take_spe, NULL },
+	{ 0 },
+};
+
+static const struct key budget_keys[] = {
+	{ "memory", "16MiB", ONE_VALUE, take_quantity, NULL },
+	{ "aux_per_cpu", "128KiB", ONE_VALUE, take_quantity, NULL },
+	{ "threads", "[2, 10, 250]", LIST_WITH_COMMAS, take_thread_count, NULL },
+	{ "case_timeout", "30s", ONE_VALUE, take_quantity, NULL },
+	{ "run_timeout", "5min", ONE_VALUE, take_quantity, NULL },
+	{ 0 },
+};
+
+static const struct key case_keys[] = {
+	{ "timeout", "60s", ONE_VALUE, take_case_timeout, "case_timeout" },
+	{ "memory", "16MiB", ONE_VALUE, take_case_size, NULL },
+	{ "aux_per_cpu", "128KiB", ONE_VALUE, take_case_size, NULL },
+	{ "skip", "\"hangs the board\"", ONE_VALUE, take_skip, NULL },
+	{ "known_failure", "\"needs newer firmware\"", ONE_VALUE, take_known_failure, NULL },
+	{ "enable", "true", ONE_VALUE, take_enable, NULL },
+	{ 0 },
+};
+
+static const struct key *find_key(const struct key *keys, const char *name)
+{
+	for (const struct key *key = keys; key->name; key++)
+		if (same_name(key->name, name) || (key->alias && same_name(key->alias, name)))
+			return key;
+	return NULL;
+}
+
+/* Wrong indentation is the usual way for a good key to be unknown. */
+static const char *home_of(const char *name)
+{
+	if (find_key(top_keys, name))
+		return "; it belongs at the start of a line";
+	if (find_key(expect_keys, name))
+		return "; it belongs under \"expect:\"";
+	if (find_key(budget_keys, name))
+		return "; it belongs under \"budget:\"";
+	return find_key(case_keys, name) ? "; it belongs under a name in \"cases:\"" : "";
+}
+
+static int refuse_key(struct reader *reader, const struct key *keys, const char *name)
+{
+	CLEANUP(buf_free) struct buf valid = { 0 };
+	struct suggestion suggestion = { .typed = name };
+
+	for (const struct key *key = keys; key->name; key++) {
+		suggestion_offer(&suggestion, key->name);
+		buf_printf(&valid, "%s%s", valid.len ? ", " : "", key->name);
+	}
+	error_write(reader->err, "unknown key%s",
+		    suggestion.text[0] ? suggestion.text : home_of(name));
+	return error_fix(reader->err, "the keys here are %s", buf_text(&valid));
+}
+
+static int refuse_value(struct reader *reader, const struct key *key, const char *found)
+{
+	return error_set(reader->err, "found %s; expected %s, such as %s", found,
+			 key->shape == ONE_VALUE ? "one value" : "a value or a list", key->example);
+}
+
+static int read_item(struct reader *reader, const struct key *key, const yaml_node_t *node)
+{
+	const char *separators = key->shape == LIST_WITH_COMMAS ? "," : "";
+	const char *whole = node_text(node);
+	AUTO_FREE char *copy = NULL;
+
+	if (!whole)
+		return refuse_value(reader, key,
+				    node->type == YAML_MAPPING_NODE ? "a mapping" : "a list");
+	copy = xstrdup(node_is_null(node) ? "" : whole);
+	for (char *rest = copy, *part; (part = strsep(&rest, separators));) {
+		AUTO_FREE char *text = tidy_text(part);
+
+		if (*text ? key->take(reader, text) : refuse_value(reader, key, "no value"))
+			return -1;
+	}
+	return 0;
+}
+
+static int read_value(struct reader *reader, const struct key *key, yaml_node_t *value)
+{
+	struct thread_counts *threads = &reader->profile->budget.threads;
+	const yaml_node_t *item;
+
+	reader->key = key->name;
+	if (key->shape == ONE_VALUE)
+		return read_item(reader, key, value);
+	if (key->take == take_thread_count)
+		threads->len = 0;
+	for (size_t i = 0; (item = node_item(&reader->document, value, i)); i++) {
+		if (item != value)
+			reader->document.line = node_line(item);
+		if (read_item(reader, key, item))
+			return -1;
+	}
+	return threads->len ? 0 : refuse_value(reader, key, "an empty list");
+}
+
+/* Makes this entry the one that an error names. It lies under path[0..parent). */
+static void point_at(struct reader *reader, size_t parent, const struct entry *entry)
+{
+	snprintf(reader->path + parent, sizeof(reader->path) - parent, "%s%.64s", parent ? "." : "",
+		 entry->key);
+	reader->document.line = entry->line;
+}
+
+static int read_section(struct reader *reader, const struct key *keys, const yaml_node_t *mapping)
+{
+	CLEANUP(entries_free) struct entries entries = { 0 };
+	size_t parent = strlen(reader->path);
+	u64 seen = 0;
+
+	if (document_entries(&reader->document, mapping, &entries, reader->err))
+		return -1;
+	vec_for_each(entry, &entries.list) {
+		const struct key *key = find_key(keys, entry->key);
+
+		point_at(reader, parent, entry);
+		if (!key)
+			return refuse_key(reader, keys, entry->key);
+		if (seen & BIT(key - keys)) {
+			if (entry->merged)
+				continue;
+			return error_set(reader->err, "%s is given twice, once as %s; keep one",
+					 key->name, key->alias);
+		}
+		seen |= BIT(key - keys);
+		if (read_value(reader, key, entry->value))
+			return -1;
+	}
+	return 0;
+}
+
+static int read_cases(struct reader *reader, const yaml_node_t *mapping)
+{
+	CLEANUP(entries_free) struct entries entries = { 0 };
+	size_t parent = strlen(reader->path);
+
+	if (document_entries(&reader->document, mapping, &entries, reader->err))
+		return -1;
+	vec_for_each(entry, &entries.list) {
+		struct case_entry *own = vec_push(&reader->profile->cases);
+
+		own->line = entry->line;
+		snprintf(own->name, sizeof(own->name), "%s", entry->key);
+		for (char *c = own->name; *c; c++)
+			*c = (char)(*c == '-' ? '_' : tolower((unsigned char)*c));
+		point_at(reader, parent, entry);
+		if (read_section(reader, case_keys, entry->value))
+			return -1;
+	}
+	return 0;
+}
+
+static int read_top_entry(struct reader *reader, const struct entry *entry)
+{
+	const struct key *key = find_key(top_keys, entry->key);
+
+	point_at(reader, 0, entry);
+	if (!key)
+		return refuse_key(reader, top_keys, entry->key);
+	if (key->take)
+		return read_value(reader, key, entry->value);
+	if (!strcmp(key->name, "cases"))
+		return read_cases(reader, entry->value);
+	return read_section(reader, strcmp(key->name, "expect") ? budget_keys : expect_keys,
+			    entry->value);
+}
+
+static int read_profile(struct reader *reader, const char *text, size_t size)
+{
+	CLEANUP(entries_free) struct entries entries = { 0 };
+	struct document *document = &reader->document;
+
+	if (document_load(document, text, size, reader->err))
+		return -1;
+	if (document->root && document_entries(document, document->root, &entries, reader->err))
+		return -1;
+	vec_for_each(entry, &entries.list)
+		if (read_top_entry(reader, entry))
+			return error_context(reader->err, "%s", reader->path);
+	return 0;
+}
+
+int profile_parse(struct profile *profile, const char *source, const char *text, size_t size,
+		  struct error *err)
+{
+	struct reader reader = { .profile = profile, .err = err };
+	int result = read_profile(&reader, text, size);
+
+	snprintf(profile->source, sizeof(profile->source), "%s", source);
+	if (result)
+		error_write_context(err, "%s:%zu", profile->source, reader.document.line);
+	document_free(&reader.document);
+	return result;
+}
