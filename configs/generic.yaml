@@ -1,4 +1,6 @@
+# yaml-language-server: $schema=profile.schema.json
 # Any board: the built-in defaults, written out as a start for a profile of your own.
+# Derived from documents, not measured. "sightline tune" measures your board.
 board: generic
 budget:
   memory: 16MiB

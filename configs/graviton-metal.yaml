@@ -1,0 +1,12 @@
+# yaml-language-server: $schema=profile.schema.json
+# AWS Graviton, metal instances: the smaller ones have no SPE (AWS's Graviton guide).
+# Booted by ACPI, it has no compatible, and is chosen by name.
+# Some distributions need kpti=off, and arm_spe_pmu loaded.
+# Derived from documents, not measured. "sightline tune" measures your board.
+board: graviton-metal
+expect:
+  spe: true
+budget:
+  # Room for 64 KiB pages, where a thread costs about 200 KiB and a ring needs 256 KiB.
+  memory: 128MiB
+  aux_per_cpu: 256KiB
