@@ -13,10 +13,14 @@ static int run_main(int argc, char **argv)
 	struct tap tap = { .fd = STDOUT_FILENO };
 	SELECTION(selection);
 	int status = selection_parse(&selection, argc, argv, NULL, NULL, NULL);
+	struct error err;
 
 	if (status)
 		return status;
-	board_probe(&board);
+	if (board_probe(&board, selection.root, &selection.profile.avoid_sinks, &err)) {
+		error_print(&err);
+		return EXIT_USAGE;
+	}
 	run_cases(&selection.list, &board, &selection.profile, &tap);
 	if (tap.broken)
 		fputs("sightline: the results could not be written\n", stderr);

@@ -1,86 +1,92 @@
 // SPDX-License-Identifier: MIT
-/* Probes the CPUs and SPE. */
+/* Probes a board: the system, CoreSight and SPE. */
 #include "probe/board.h"
 
-#include <sched.h>
 #include <string.h>
-#include <sys/auxv.h>
-#include <sys/stat.h>
-#include <unistd.h>
 
-#include "base/dir.h"
-#include "base/file.h"
-
-#define CPU_DIR "/sys/devices/system/cpu"
-#define INITIAL_PID_NAMESPACE 0xeffffffc /* the kernel's fixed inode number */
-#define MIDR_CORE_TYPE 0xff00fff0	 /* implementer and part */
+#define MIDR_CORE_TYPE 0xff00fff0 /* implementer and part */
 #define SPE_LARGEST_MIN_INTERVAL 4096
 
-static void probe_cpus(struct board *board)
+static const struct core cores[] = {
+	{ 0x4100d030, false, "Cortex-A53" }, { 0x4100d050, false, "Cortex-A55" },
+	{ 0x4100d070, false, "Cortex-A57" }, { 0x4100d080, false, "Cortex-A72" },
+	{ 0x4100d090, false, "Cortex-A73" }, { 0x4100d0b0, false, "Cortex-A76" },
+	{ 0x4100d0c0, true, "Neoverse N1" }, { 0x4100d400, true, "Neoverse V1" },
+	{ 0x4100d490, true, "Neoverse N2" }, { 0x4100d4f0, true, "Neoverse V2" },
+	{ 0x4100d840, true, "Neoverse V3" },
+};
+
+const struct core *core_of(u32 midr)
 {
-	AUTO_FREE char *online = file_text("%s" CPU_DIR "/online", board->root);
-	cpu_set_t allowed;
-
-	if (!sched_getaffinity(0, sizeof(allowed), &allowed))
-		for (int cpu = 0; cpu < MAX_CPUS; cpu++)
-			if (CPU_ISSET((size_t)cpu, &allowed))
-				cpuset_add(&board->usable, cpu);
-	if (!online || !cpuset_parse(online, &board->online))
-		board->online = board->usable;
-	cpuset_for_each(cpu, &board->online) {
-		u64 midr = 0;
-
-		file_number(&midr, "%s" CPU_DIR "/cpu%d/regs/identification/midr_el1", board->root,
-			    cpu);
-		board->midr[cpu] = (u32)midr;
-	}
+	array_for_each(core, cores)
+		if (core->midr == (midr & MIDR_CORE_TYPE))
+			return core;
+	return NULL;
 }
 
-static void probe_spe(struct board *board, const char *name)
+static void probe_spe(struct board *board, const struct tree *tree, const char *name)
 {
-	AUTO_FREE char *mask = file_text("%s" PMU_DIR "/%s/cpumask", board->root, name);
+	AUTO_FREE char *mask = tree_text(tree, PMU_DIR "/%s/cpumask", name);
 	struct spe_pmu spe = { .min_interval = SPE_LARGEST_MIN_INTERVAL };
 	u64 arch_inst = 0;
 
-	if (!mask || !cpuset_parse(mask, &spe.cpus) || !pmu_probe(&spe.pmu, board->root, name))
+	if (!mask || !cpuset_parse(mask, &spe.cpus) || !pmu_probe(&spe.pmu, tree, name))
 		return;
-	file_number(&spe.min_interval, "%s" PMU_DIR "/%s/caps/min_interval", board->root, name);
-	file_number(&arch_inst, "%s" PMU_DIR "/%s/caps/arch_inst", board->root, name);
+	tree_number(tree, &spe.min_interval, PMU_DIR "/%s/caps/min_interval", name);
+	tree_number(tree, &arch_inst, PMU_DIR "/%s/caps/arch_inst", name);
 	spe.samples_instructions = arch_inst;
 	*vec_push(&board->spe) = spe;
 }
 
-/* The ETMv4 driver selects it. Without that driver, only a distribution's config file tells. */
-static bool has_tid_in_contextidr(const struct board *board)
+static void gather_clues(struct board *board, const struct tree *tree)
 {
-	AUTO_FREE char *release = file_text("%s/proc/sys/kernel/osrelease", board->root);
-	AUTO_FREE char *path = xasprintf("%s/boot/config-%s", board->root, release ? release : "");
-	CLEANUP(buf_free) struct buf config = { 0 };
-	struct error err;
+	CLEANUP(names_free) struct names untouched = { 0 };
 
-	return cpuset_count(&board->etm.cpus) ||
-	       (board->spe.len && !file_read(path, MIB, &config, &err) &&
-		strstr(buf_text(&config), "\nCONFIG_PID_IN_CONTEXTIDR=y"));
+	vec_for_each(component, &board->etm.components)
+		if (component->avoided)
+			*vec_push(&untouched.list) = xstrdup(component->parent);
+	clues_gather(&board->clues, tree, &untouched);
 }
 
-void board_probe(struct board *board)
+int board_survey(struct board *board, const struct tree *tree, const struct names *avoid_sinks,
+		 struct error *err)
 {
-	CLEANUP(names_free) struct names spe = dir_list("arm_spe_*", PMU_DIR);
-	struct stat namespace;
+	CLEANUP(names_free) struct names spe = tree_list(tree, "arm_spe_*", PMU_DIR);
 
-	*board = (struct board){ .root = xstrdup(""), .page_size = (u64)getpagesize() };
-	board->pid_namespace =
-		!stat("/proc/self/ns/pid", &namespace) && namespace.st_ino != INITIAL_PID_NAMESPACE;
-	probe_cpus(board);
-	coresight_probe(board);
+	*board = (struct board){ .root = xstrdup(tree->root) };
+	system_probe(board, tree);
+	if (tree->root[0] && !cpuset_count(&board->online)) {
+		error_write(err, "%s is not a saved tree: it has no list of CPUs in %s/online",
+			    tree->root, &CPU_DIR[1]);
+		return error_fix(err, "make one on the board with: sightline doctor --save DIR");
+	}
+	coresight_probe(board, tree, avoid_sinks);
 	vec_for_each(name, &spe.list)
-		probe_spe(board, *name);
-	board->tid_in_contextidr = has_tid_in_contextidr(board);
-	board->max_stack = PERF_MAX_STACK_DEPTH;
-	file_number(&board->max_stack, "%s/proc/sys/kernel/perf_event_max_stack", board->root);
-#ifdef __aarch64__
-	board->signs_pointers = getauxval(AT_HWCAP) & HWCAP_PACA;
-#endif
+		probe_spe(board, tree, *name);
+	gather_clues(board, tree);
+	return 0;
+}
+
+/* The ETMv4 driver selects it. Without that driver, only a distribution's config file tells. */
+static bool has_tid_in_contextidr(const struct board *board, const struct tree *tree)
+{
+	AUTO_FREE char *path = xasprintf("/boot/config-%s", board->release);
+	CLEANUP(names_free) struct names set = { 0 };
+
+	if (board->spe.len && !cpuset_count(&board->etm.cpus))
+		tree_grep(tree, path, "^CONFIG_PID_IN_CONTEXTIDR=y", &set);
+	return cpuset_count(&board->etm.cpus) || set.list.len;
+}
+
+int board_probe(struct board *board, const char *root, const struct names *avoid_sinks,
+		struct error *err)
+{
+	const struct tree tree = { .root = root };
+
+	if (board_survey(board, &tree, avoid_sinks, err))
+		return -1;
+	board->tid_in_contextidr = has_tid_in_contextidr(board, &tree);
+	return 0;
 }
 
 void board_free(struct board *board)
@@ -91,6 +97,12 @@ void board_free(struct board *board)
 	pmu_free(&board->etm.pmu);
 	etm_tracers_free(&board->etm.tracers);
 	vec_free(&board->etm.sinks);
+	vec_free(&board->etm.avoided);
+	vec_for_each(component, &board->etm.components)
+		names_free(&component->outputs);
+	vec_free(&board->etm.components);
+	clues_free(&board->clues);
+	free((char *)board->compatible);
 	free(board->root);
 }
 

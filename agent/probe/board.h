@@ -4,7 +4,13 @@
 
 #include "base/cpuset.h"
 #include "perfdata/auxtrace.h"
+#include "probe/clues.h"
 #include "probe/pmu.h"
+
+#define CPU_DIR "/sys/devices/system/cpu"
+#define CORESIGHT_DIR "/sys/bus/coresight/devices"
+#define DEVICE_TREE_DIR "/sys/firmware/devicetree/base"
+#define ETM_DIR PMU_DIR "/cs_etm"
 
 enum sink_kind {
 	SINK_TRBE,
@@ -23,8 +29,21 @@ enum sink_state {
 struct sink {
 	char name[32];
 	enum sink_kind kind;
+	u64 address;	    /* 0 if unknown, as for TRBE */
+	u64 size;	    /* of its own buffer, if the driver tells without asking the hardware */
 	u32 hash;	    /* by which an event selects it */
 	struct cpuset cpus; /* those with a route to it */
+};
+
+/* A device on the CoreSight bus. */
+struct component {
+	char name[32];
+	char parent[64]; /* its name on the AMBA or platform bus */
+	u64 address;
+	bool is_source, avoided;
+	struct names outputs;
+	struct cpuset cpus;   /* those whose trace can come here */
+	struct cpuset barred; /* those whose trace can come here through an avoided sink */
 };
 
 struct etm_pmu {
@@ -35,6 +54,9 @@ struct etm_pmu {
 	bool reports_ids;	  /* the driver is one that sends AUX_OUTPUT_HW_ID records */
 	u8 comparators[MAX_CPUS]; /* pairs of address comparators */
 	VEC(struct sink) sinks;
+	VEC(struct sink) avoided;
+	struct cpuset near_avoided; /* CPUs for which the kernel might choose an avoided sink */
+	VEC(struct component) components;
 	char unlisted[32]; /* a sink on some route that the PMU does not offer */
 };
 
@@ -45,8 +67,27 @@ struct spe_pmu {
 	bool samples_instructions; /* not micro-operations */
 };
 
+struct limits {
+	bool has_perf;
+	int paranoid;
+	u64 mlock;		  /* kernel.perf_event_mlock_kb, in bytes */
+	u64 memlock;		  /* RLIMIT_MEMLOCK; UINT64_MAX if there is none */
+	bool user_known;	  /* a saved tree need not say whose it is */
+	bool may_trace, may_lock; /* this process is exempt from paranoid; from the lock limits */
+};
+
+struct core {
+	u32 midr; /* implementer and part */
+	bool spe; /* cores of this type are built with it */
+	const char *name;
+};
+
 struct board {
-	char *root; /* "" for the running system */
+	char *root;		/* "" for the running system */
+	const char *compatible; /* the most specific, or NULL */
+	char release[72];	/* the kernel's */
+	bool arm64;
+	u64 mem_available; /* bytes; 0 if unknown */
 	u64 page_size;
 	struct cpuset online;
 	struct cpuset usable;	/* online, and open to this process */
@@ -57,14 +98,27 @@ struct board {
 	u64 max_stack; /* kernel.perf_event_max_stack */
 	struct etm_pmu etm;
 	VEC(struct spe_pmu) spe;
+	struct limits limits;
+	struct clues clues;
 };
 
-/* Probes the running system. What cannot be read is absent. */
-void board_probe(struct board *board);
+/*
+ * Probes a saved tree, or with a root of "" the running system. What cannot be read is absent;
+ * the only error is a root that is not a saved tree. Nothing of a sink in avoid_sinks, which may
+ * be NULL, is touched. Free the board on error too.
+ */
+int board_probe(struct board *board, const char *root, const struct names *avoid_sinks,
+		struct error *err);
+/* The same, but from sysfs, procfs and the kernel's log alone, and with the tree's copy made. */
+int board_survey(struct board *board, const struct tree *tree, const struct names *avoid_sinks,
+		 struct error *err);
 void board_free(struct board *board);
 
 /* The first CPU of each core type among cpus. */
 struct cpuset board_core_types(const struct board *board, const struct cpuset *cpus);
+
+/* NULL for a type that we have no name for. */
+const struct core *core_of(u32 midr);
 
 const struct etm_tracer *board_tracer(const struct board *board, int cpu);
 /* The best sink that a CPU reaches, or NULL. */
@@ -77,6 +131,9 @@ u64 sink_buffer_size(const struct board *board, const struct sink *sink);
  */
 enum sink_state sink_read_state(const struct board *board, const struct sink *sink);
 const char *sink_kind_name(enum sink_kind kind);
+/* By kind ("etr"), by address ("0x20070000") or as in sysfs ("tmc_etr0"), in either case. */
+bool sink_matches(const struct sink *sink, const char *name);
+struct component *board_component(const struct board *board, const char *name);
 
 /* Whether a CPU's tracer can report TIDs that mean something to this process. */
 bool etm_has_context(const struct board *board, int cpu);
@@ -85,4 +142,7 @@ const struct spe_pmu *spe_of_cpu(const struct board *board, int cpu);
 bool etm_context_in_vmid(const struct board *board);
 
 /* Within the probe. */
-void coresight_probe(struct board *board);
+void system_probe(struct board *board, const struct tree *tree);
+void coresight_probe(struct board *board, const struct tree *tree, const struct names *avoid_sinks);
+void sinks_probe(struct board *board, const struct tree *tree, const struct names *avoid_sinks);
+void routes_probe(struct board *board, const struct tree *tree);

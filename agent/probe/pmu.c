@@ -5,9 +5,6 @@
 #include <stdio.h>
 #include <string.h>
 
-#include "base/dir.h"
-#include "base/file.h"
-
 /* "config:14" or "config2:0-31". We set nothing in config3 or later. */
 static bool parse_field(const char *text, struct pmu_field *field)
 {
@@ -24,18 +21,18 @@ static bool parse_field(const char *text, struct pmu_field *field)
 	return field->word <= 2 && field->low <= field->high && field->high < 64;
 }
 
-bool pmu_probe(struct pmu *pmu, const char *root, const char *name)
+bool pmu_probe(struct pmu *pmu, const struct tree *tree, const char *name)
 {
 	CLEANUP(names_free)
-	struct names formats = dir_list("*", "%s" PMU_DIR "/%s/format", root, name);
+	struct names formats = tree_list(tree, "*", PMU_DIR "/%s/format", name);
 	u64 type;
 
-	if (!file_number(&type, "%s" PMU_DIR "/%s/type", root, name))
+	if (!tree_number(tree, &type, PMU_DIR "/%s/type", name))
 		return false;
 	snprintf(pmu->name, sizeof(pmu->name), "%s", name);
 	pmu->type = (u32)type;
 	vec_for_each(format, &formats.list) {
-		AUTO_FREE char *text = file_text("%s" PMU_DIR "/%s/format/%s", root, name, *format);
+		AUTO_FREE char *text = tree_text(tree, PMU_DIR "/%s/format/%s", name, *format);
 		struct pmu_field field;
 
 		snprintf(field.name, sizeof(field.name), "%s", *format);

@@ -1,0 +1,16 @@
+/* SPDX-License-Identifier: MIT */
+/* Shows a board to a person, and saves it for a bug report. */
+#pragma once
+
+#include "probe/diagnose.h"
+
+/* These print to stdout. */
+void show_board(const struct board *board);
+void show_findings(const struct findings *findings);
+size_t count_obstacles(const struct findings *findings);
+void draw_routes(const struct board *board);
+void draw_dot(const struct board *board);
+
+/* Probes the tree at root, and writes all that was read to a folder that is new or empty. */
+int save_board(struct board *board, const char *root, const struct names *avoid_sinks,
+	       const char *folder, struct error *err);

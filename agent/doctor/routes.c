@@ -1,0 +1,113 @@
+// SPDX-License-Identifier: MIT
+/* Draws the routes from the tracers to the sinks, as text or for Graphviz. */
+#include <stdio.h>
+#include <string.h>
+
+#include "doctor/doctor.h"
+
+/* A miswired tree can have cycles, and very many routes. */
+#define LONGEST_ROUTE 32
+#define MOST_STEPS 4096
+
+struct route {
+	char *text;
+	struct cpuset cpus;
+};
+
+struct walk {
+	const struct board *board;
+	VEC(struct route) routes;
+	int cpu, steps;
+};
+
+static const struct sink *sink_named(const struct board *board, const char *name)
+{
+	vec_for_each(sink, &board->etm.sinks)
+		if (!strcmp(sink->name, name))
+			return sink;
+	return NULL;
+}
+
+static void add_route(struct walk *walk, const char *text, const char *ending)
+{
+	AUTO_FREE char *whole = xasprintf("%s%s", text, ending);
+
+	vec_for_each(route, &walk->routes) {
+		if (!strcmp(route->text, whole)) {
+			cpuset_add(&route->cpus, walk->cpu);
+			return;
+		}
+	}
+	*vec_push(&walk->routes) = (struct route){ xstrdup(whole), cpuset_of(walk->cpu) };
+}
+
+static void walk_on(struct walk *walk, const struct component *from, const char *so_far, int hops)
+{
+	if (from->avoided) {
+		add_route(walk, so_far, " (avoided)");
+		return;
+	}
+	if (!from->outputs.list.len || hops > LONGEST_ROUTE)
+		add_route(walk, so_far, strchr(so_far, '[') ? "" : " -> no sink");
+	vec_for_each(name, &from->outputs.list) {
+		const struct component *next = board_component(walk->board, *name);
+		const struct sink *sink = sink_named(walk->board, *name);
+		/* Each CPU has its own TRBE, and one line does for them all. */
+		AUTO_FREE char *text = xasprintf(sink ? "%s -> [%s]" : "%s -> %s", so_far,
+						 sink && sink->kind == SINK_TRBE ? "trbe" : *name);
+
+		if (next && hops <= LONGEST_ROUTE && walk->steps++ < MOST_STEPS)
+			walk_on(walk, next, text, hops + 1);
+	}
+}
+
+void draw_routes(const struct board *board)
+{
+	struct walk walk = { .board = board };
+	int width = 0;
+
+	vec_for_each(source, &board->etm.components) {
+		walk.cpu = cpuset_first(&source->cpus);
+		walk.steps = 0;
+		if (source->is_source && walk.cpu >= 0)
+			walk_on(&walk, source, "", 0);
+	}
+	puts(walk.routes.len ? "Routes" : "Routes\n  none");
+	vec_for_each(route, &walk.routes)
+		width = MAX(width, (int)strlen(cpuset_text(&route->cpus).text));
+	vec_for_each(route, &walk.routes) {
+		printf("  cpu%-*s%s\n", width, cpuset_text(&route->cpus).text, route->text);
+		free(route->text);
+	}
+	vec_free(&walk.routes);
+}
+
+static void print_id(const char *before, const char *name, const char *after)
+{
+	printf("%s\"", before);
+	for (; *name; name++)
+		printf("%s%c", strchr("\"\\", *name) ? "\\" : "", *name);
+	printf("\"%s", after);
+}
+
+void draw_dot(const struct board *board)
+{
+	puts("digraph coresight {\n\trankdir=LR;");
+	cpuset_for_each(cpu, &board->online)
+		printf("\t\"cpu%d\" [shape=box];\n", cpu);
+	vec_for_each(component, &board->etm.components) {
+		print_id("\t", component->name,
+			 component->avoided		    ? " [shape=cylinder, style=dashed];\n" :
+			 sink_named(board, component->name) ? " [shape=cylinder];\n" :
+							      ";\n");
+		if (component->is_source) {
+			printf("\t\"cpu%d\"", cpuset_first(&component->cpus));
+			print_id(" -> ", component->name, ";\n");
+		}
+		vec_for_each(next, &component->outputs.list) {
+			print_id("\t", component->name, " -> ");
+			print_id("", *next, ";\n");
+		}
+	}
+	puts("}");
+}

@@ -1,0 +1,148 @@
+// SPDX-License-Identifier: MIT
+/* Prints what a board has, and what stands in the way. */
+#include <stdio.h>
+#include <string.h>
+
+#include "base/units.h"
+#include "doctor/doctor.h"
+
+#define TRCIDR1_MINOR(idr1) ((idr1) >> 4 & 0xf)
+
+/* Prints each different description once, with the CPUs that it fits. */
+static void show_by_cpu(const struct board *board, const char *title,
+			char *(*describe)(const struct board *board, int cpu))
+{
+	struct cpuset left = board->online;
+
+	printf("%s\n", title);
+	while (cpuset_count(&left)) {
+		AUTO_FREE char *first = describe(board, cpuset_first(&left));
+		struct cpuset alike = { 0 };
+
+		cpuset_for_each(cpu, &left) {
+			AUTO_FREE char *text = describe(board, cpu);
+
+			if (!strcmp(text, first))
+				cpuset_add(&alike, cpu);
+		}
+		printf("  cpu%s: %s\n", cpuset_text(&alike).text, first);
+		left = cpuset_minus(&left, &alike);
+	}
+}
+
+static char *describe_core(const struct board *board, int cpu)
+{
+	const char *barred =
+		cpuset_has(&board->usable, cpu) ? "" : ", outside this process's affinity";
+	const struct core *core = core_of(board->midr[cpu]);
+
+	if (!board->midr[cpu])
+		return xasprintf("online%s", barred);
+	return xasprintf("%s%sMIDR %#x%s", core ? core->name : "", core ? ", " : "",
+			 board->midr[cpu], barred);
+}
+
+static char *describe_tracer(const struct board *board, int cpu)
+{
+	const struct etm_tracer *tracer = board_tracer(board, cpu);
+	char version[16] = "ETE";
+
+	if (!tracer)
+		return xstrdup(cpuset_has(&board->etm.older, cpu) ? "ETMv3 or PTM" : "none");
+	if (!tracer->ete)
+		snprintf(version, sizeof(version), "ETMv4.%u", TRCIDR1_MINOR(tracer->idr1));
+	return xasprintf("%s, %u address ranges, %s", version, board->etm.comparators[cpu],
+			 !etm_has_context(board, cpu) ? "no thread IDs" :
+			 etm_context_in_vmid(board)   ? "thread IDs in CONTEXTIDR_EL2" :
+							"thread IDs in CONTEXTIDR_EL1");
+}
+
+static char *describe_spe(const struct board *board, int cpu)
+{
+	const struct spe_pmu *spe = spe_of_cpu(board, cpu);
+
+	if (!spe)
+		return xstrdup("none");
+	return xasprintf("%s, samples %s, at most one in %" PRIu64, spe->pmu.name,
+			 spe->samples_instructions ? "instructions" : "micro-operations",
+			 spe->min_interval);
+}
+
+static void show_sink(const struct sink *sink, bool avoided)
+{
+	printf("  %s: %s", sink->name, sink_kind_name(sink->kind));
+	if (sink->address)
+		printf(" at %#" PRIx64, sink->address);
+	if (sink->size)
+		printf(", %s", size_text(sink->size).text);
+	if (avoided)
+		puts(", avoided");
+	else if (cpuset_count(&sink->cpus))
+		printf(", reached from cpu%s\n", cpuset_text(&sink->cpus).text);
+	else
+		puts(", reached from no CPU");
+}
+
+static void show_limits(const struct board *board)
+{
+	const struct limits *limits = &board->limits;
+	const char *unlocked = limits->may_lock ? " (this user is exempt)" : "";
+
+	puts("Limits");
+	printf("  kernel.perf_event_paranoid: %d%s\n", limits->paranoid,
+	       limits->may_trace ? " (this user is exempt)" : "");
+	printf("  kernel.perf_event_mlock_kb: %" PRIu64 "%s\n", limits->mlock / KIB, unlocked);
+	printf("  RLIMIT_MEMLOCK: %s%s\n",
+	       limits->memlock == UINT64_MAX ? "none" : size_text(limits->memlock).text, unlocked);
+	printf("  kernel.perf_event_max_stack: %" PRIu64 "\n", board->max_stack);
+	if (board->mem_available)
+		printf("  memory available: %" PRIu64 "MiB\n", board->mem_available / MIB);
+}
+
+void show_board(const struct board *board)
+{
+	if (board->compatible)
+		printf("Board: %s\n", board->compatible);
+	printf("Kernel: %s%s%s, %s pages%s\n\n", board->release, board->release[0] ? ", " : "",
+	       board->arm64 ? "arm64" : "not arm64", size_text(board->page_size).text,
+	       board->signs_pointers ? ", pointer authentication" : "");
+	show_by_cpu(board, "CPUs", describe_core);
+	show_by_cpu(board, "Tracers", describe_tracer);
+	puts(board->etm.sinks.len || board->etm.avoided.len ? "Sinks" : "Sinks\n  none");
+	vec_for_each(sink, &board->etm.sinks)
+		show_sink(sink, false);
+	vec_for_each(sink, &board->etm.avoided)
+		show_sink(sink, true);
+	draw_routes(board);
+	show_by_cpu(board, "SPE", describe_spe);
+	show_limits(board);
+}
+
+size_t count_obstacles(const struct findings *findings)
+{
+	size_t count = 0;
+
+	vec_for_each(finding, &findings->list)
+		count += !finding->harmless;
+	return count;
+}
+
+static void show_kind(const struct findings *findings, bool harmless)
+{
+	vec_for_each(finding, &findings->list)
+		if (finding->harmless == harmless)
+			printf("\n%s: %s\n  fix: %s\n", harmless ? "note" : "obstacle",
+			       finding->text.cause, finding->text.fix);
+}
+
+void show_findings(const struct findings *findings)
+{
+	size_t count = count_obstacles(findings);
+
+	show_kind(findings, true);
+	show_kind(findings, false);
+	if (count)
+		printf("\n%zu obstacle%s.\n", count, count == 1 ? "" : "s");
+	else
+		puts("\nNo obstacles. \"sightline run\" tests whether it all works.");
+}

@@ -1,0 +1,46 @@
+/* SPDX-License-Identifier: MIT */
+/* What stands between a board and a test, with the cause and the fix. Pure: it reads no file. */
+#pragma once
+
+#include "probe/board.h"
+
+enum topic {
+	TOPIC_TRACER = 1 << 0,
+	TOPIC_SINK = 1 << 1,
+	TOPIC_ROUTE = 1 << 2,
+	TOPIC_CONTEXT = 1 << 3,
+	TOPIC_SPE = 1 << 4,
+	TOPIC_OTHER = 1 << 5,
+	TOPIC_ANY = (1 << 6) - 1,
+};
+
+struct finding {
+	unsigned int topics;
+	bool harmless; /* worth knowing, but the board may be meant to be so */
+	struct error text;
+};
+
+/* Within a topic, causes come before their effects. */
+struct findings {
+	VEC(struct finding) list;
+};
+
+#define FINDINGS(name) CLEANUP(findings_free) struct findings name = { 0 }
+
+/* Adds one with that cause, and returns its text for the fix to be written. */
+struct error *finding_add(struct findings *findings, unsigned int topics, const char *fmt, ...)
+	PRINTF(3, 4);
+const struct finding *finding_first(const struct findings *findings, unsigned int topics);
+void findings_free(struct findings *findings);
+
+/* The drivers, the firmware's description, and the routes. */
+void diagnose_hardware(const struct board *board, struct findings *findings);
+/* What this user may do, given rings of that size. */
+void diagnose_limits(const struct board *board, u64 aux_per_cpu, struct findings *findings);
+
+/* Within the diagnosis. Says why a described part does not work; false if none is amiss. */
+bool diagnose_part(const struct board *board, enum part_kind kind, struct findings *findings);
+bool part_described(const struct clues *clues, enum part_kind kind);
+void fix_by_driver(const struct clues *clues, const char *module, const char *symbol,
+		   struct error *text);
+void fix_by_describing(const struct clues *clues, enum part_kind kind, struct error *text);

@@ -1,0 +1,143 @@
+// SPDX-License-Identifier: MIT
+/* Probes the CPUs, the memory, and the limits on this process. */
+#include <linux/capability.h>
+#include <sched.h>
+#include <stdio.h>
+#include <string.h>
+#include <sys/auxv.h>
+#include <unistd.h>
+
+#include "probe/board.h"
+
+#define SYSCTL_DIR "/proc/sys/kernel"
+/* The kernel's fixed inode numbers. */
+#define INITIAL_PID_NAMESPACE "pid:[4026531836]"
+#define INITIAL_USER_NAMESPACE "user:[4026531837]"
+#define DEFAULT_PARANOID 2
+#define DEFAULT_MLOCK (512 * KIB) /* and a page */
+
+/* What follows a key at the start of one of the lines, or NULL. */
+static const char *value_of(const struct names *lines, const char *key)
+{
+	vec_for_each(line, &lines->list)
+		if (!strncmp(*line, key, strlen(key)))
+			return *line + strlen(key) + strspn(*line + strlen(key), ": \t");
+	return NULL;
+}
+
+static u64 kib_of(const struct tree *tree, const char *path, const char *key)
+{
+	AUTO_FREE char *pattern = xasprintf("^%s: *[0-9]{1,12} kB", key);
+	CLEANUP(names_free) struct names lines = { 0 };
+
+	tree_grep(tree, path, pattern, &lines);
+	return lines.list.len ? strtoull(value_of(&lines, key), NULL, 10) * KIB : 0;
+}
+
+static bool in_namespace(const struct tree *tree, const char *kind, const char *initial)
+{
+	AUTO_FREE char *link = tree_link(tree, "/proc/self/ns/%s", kind);
+
+	return link && strcmp(link, initial) != 0;
+}
+
+static void probe_architecture(struct board *board, const struct tree *tree)
+{
+	AUTO_FREE char *arch = tree_text(tree, SYSCTL_DIR "/arch");
+	CLEANUP(names_free) struct names lines = { 0 };
+	const char *features;
+
+	tree_grep(tree, "/proc/cpuinfo", "^(Features.*|vendor_id)", &lines);
+	features = value_of(&lines, "Features");
+	board->arm64 = arch ? !strcmp(arch, "aarch64") : !value_of(&lines, "vendor_id");
+	board->signs_pointers = features && strstr(features, " paca");
+	board->page_size = kib_of(tree, "/proc/self/smaps", "KernelPageSize");
+	if (board->page_size != 16 * KIB && board->page_size != 64 * KIB)
+		board->page_size = 4 * KIB;
+}
+
+/* These answer even where /proc is not mounted. */
+static void ask_running_kernel(struct board *board)
+{
+	cpu_set_t allowed;
+
+	board->page_size = (u64)getpagesize();
+#ifdef __aarch64__
+	board->arm64 = true;
+	board->signs_pointers = getauxval(AT_HWCAP) & HWCAP_PACA;
+#else
+	board->arm64 = false;
+#endif
+	if (sched_getaffinity(0, sizeof(allowed), &allowed))
+		return;
+	board->usable = (struct cpuset){ 0 };
+	for (int cpu = 0; cpu < MAX_CPUS; cpu++)
+		if (CPU_ISSET((size_t)cpu, &allowed))
+			cpuset_add(&board->usable, cpu);
+}
+
+static void probe_cpus(struct board *board, const struct tree *tree, const char *allowed)
+{
+	AUTO_FREE char *online = tree_text(tree, CPU_DIR "/online");
+
+	if (allowed && !cpuset_parse(allowed, &board->usable))
+		board->usable = (struct cpuset){ 0 };
+	if (!tree->root[0])
+		ask_running_kernel(board);
+	if (!online || !cpuset_parse(online, &board->online))
+		board->online = board->usable;
+	board->usable = cpuset_and(&board->usable, &board->online);
+	if (!cpuset_count(&board->usable))
+		board->usable = board->online;
+	cpuset_for_each(cpu, &board->online) {
+		u64 midr = 0;
+
+		tree_number(tree, &midr, CPU_DIR "/cpu%d/regs/identification/midr_el1", cpu);
+		board->midr[cpu] = (u32)midr;
+	}
+}
+
+static void probe_limits(struct board *board, const struct tree *tree, const char *capabilities)
+{
+	CLEANUP(names_free) struct names lines = { 0 };
+	u64 paranoid = DEFAULT_PARANOID, mlock_kb = (DEFAULT_MLOCK + board->page_size) / KIB;
+	u64 held = capabilities ? strtoull(capabilities, NULL, 16) : 0;
+	struct limits *limits = &board->limits;
+
+	limits->has_perf = tree_number(tree, &paranoid, SYSCTL_DIR "/perf_event_paranoid") ||
+			   tree_exists(tree, PMU_DIR);
+	limits->paranoid = (int)paranoid;
+	tree_number(tree, &mlock_kb, SYSCTL_DIR "/perf_event_mlock_kb");
+	limits->mlock = (u32)mlock_kb * KIB;
+	tree_grep(tree, "/proc/self/limits", "^Max locked memory +[0-9]{1,18}", &lines);
+	limits->memlock = lines.list.len ?
+				  strtoull(value_of(&lines, "Max locked memory"), NULL, 10) :
+				  UINT64_MAX;
+	/* perf asks for capabilities in the initial user namespace. */
+	if (in_namespace(tree, "user", INITIAL_USER_NAMESPACE))
+		held = 0;
+	limits->user_known = capabilities;
+	limits->may_trace = held & BIT(CAP_SYS_ADMIN) ||
+			    (held & BIT(CAP_PERFMON) && limits->paranoid <= DEFAULT_PARANOID);
+	limits->may_lock = held & BIT(CAP_IPC_LOCK) || limits->paranoid < 0;
+	board->max_stack = PERF_MAX_STACK_DEPTH;
+	tree_number(tree, &board->max_stack, SYSCTL_DIR "/perf_event_max_stack");
+}
+
+void system_probe(struct board *board, const struct tree *tree)
+{
+	CLEANUP(names_free)
+	struct names compatibles = tree_strings(tree, DEVICE_TREE_DIR "/compatible");
+	AUTO_FREE char *release = tree_text(tree, SYSCTL_DIR "/osrelease");
+	CLEANUP(names_free) struct names status = { 0 };
+
+	if (compatibles.list.len)
+		board->compatible = xstrdup(compatibles.list.items[0]);
+	snprintf(board->release, sizeof(board->release), "%s", release ? release : "");
+	tree_grep(tree, "/proc/self/status", "^(CapEff|Cpus_allowed_list):.*", &status);
+	probe_architecture(board, tree);
+	probe_cpus(board, tree, value_of(&status, "Cpus_allowed_list"));
+	probe_limits(board, tree, value_of(&status, "CapEff"));
+	board->mem_available = kib_of(tree, "/proc/meminfo", "MemAvailable");
+	board->pid_namespace = in_namespace(tree, "pid", INITIAL_PID_NAMESPACE);
+}
