@@ -49,12 +49,15 @@ def test_all_skipped_is_status_4_with_reasons(tmp_path):
 SLOW_THEN_QUICK = ("run", "--only=unwind_fp_leaf,decode_sort_multi_thread")
 
 
+KEYS = {"case-timeout": "--case-timeout", "run-timeout": "budget.run_timeout"}
+
+
 def with_limit(limit, folder):
     run = on_host(*SLOW_THEN_QUICK, f"--{limit}=5ms", PERF_TEST_AUXTRACE_DECODER=str(folder))
     slow, later = run.cases.values()
     if slow.outcome == "skip":
         pytest.skip(slow.details["cause"])
-    assert slow.details["cause"] == f"timeout: budget.{limit.replace('-', '_')} is 5ms"
+    assert slow.details["cause"] == f"timeout: {KEYS[limit]} is 5ms"
     assert (slow.outcome, run.status) == ("fail", 1)
     assert not prove(run.tap, folder)
     return later

@@ -8,6 +8,7 @@
 #include <spawn.h>
 #include <string.h>
 #include <sys/mman.h>
+#include <sys/resource.h>
 #include <sys/syscall.h>
 #include <sys/wait.h>
 #include <time.h>
@@ -78,15 +79,18 @@ int crew_start(struct crew *crew, u32 most_workers, bool arena, struct error *er
 	return await(crew, err) ? error_context(err, "cannot start the workload") : 0;
 }
 
-void crew_stop(struct crew *crew)
+u64 crew_stop(struct crew *crew)
 {
+	struct rusage usage = { 0 };
+
 	if (crew->pid > 0) {
 		kill(crew->pid, SIGKILL);
-		waitpid(crew->pid, NULL, 0);
+		wait4(crew->pid, NULL, 0, &usage);
 	}
 	if (crew->office)
 		munmap(crew->office, crew->size);
 	*crew = (struct crew){ 0 };
+	return (u64)usage.ru_maxrss * KIB;
 }
 
 int crew_hire(struct crew *crew, u32 count, enum worker_kind kind, struct error *err)

@@ -31,8 +31,8 @@ struct crew {
 };
 
 int crew_start(struct crew *crew, u32 most_workers, bool arena, struct error *err);
-/* Kills the workers. Accepts a zeroed crew. */
-void crew_stop(struct crew *crew);
+/* Kills the workers, and returns the peak RSS of their process. Accepts a zeroed crew. */
+u64 crew_stop(struct crew *crew);
 
 /* Adds workers, numbered on from crew->hired. */
 int crew_hire(struct crew *crew, u32 count, enum worker_kind kind, struct error *err);

@@ -31,11 +31,12 @@ struct case_def {
 	bool opt_in;	     /* it disturbs the board */
 	bool idles;	     /* idle states stay on */
 	bool arena;	     /* its routines use memory */
+	bool forks;	     /* some of its workers are processes */
 	struct settings event;
 	void (*sites)(const struct trial *trial, struct sites *sites);
 	/* Records the workload at one site, once or more. Returns false after a failure. */
 	bool (*attempt)(struct trial *trial, const struct site *site);
-	void (*run)(struct trial *trial); /* in place of those two */
+	void (*run)(struct trial *trial); /* in place of an attempt at each site */
 	judge_fn *judge;		  /* of each recording */
 };
 

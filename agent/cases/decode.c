@@ -167,6 +167,8 @@ void decode_judge(const struct recording *recording, const struct decode_evidenc
 		verdict_error(verdict, STAGE_DECODE, &err);
 	else
 		conclude(recording, &comparison, verdict);
+	vec_for_each(block, &made.blocks.list)
+		verdict_count(verdict, "trace_bytes", block->size);
 	note_warnings(&made, verdict);
 }
 

@@ -196,5 +196,4 @@ void aux_flags_mention(const struct aux_flags *flags, struct verdict *verdict)
 		verdict_count(verdict, "truncated", flags->truncated + flags->refused);
 	if (flags->collided)
 		verdict_count(verdict, "collisions", flags->collided);
-	verdict_count(verdict, "trace_bytes", flags->announced);
 }

@@ -12,8 +12,10 @@
 
 void session_end(struct session *session)
 {
+	u64 crew_peak = crew_stop(&session->crew);
+
 	recorder_close(&session->recorder);
-	crew_stop(&session->crew);
+	session->trial->crew_peak = MAX(session->trial->crew_peak, crew_peak);
 	evidence_free(&session->evidence);
 }
 
@@ -33,20 +35,23 @@ bool session_hire(struct session *session, u32 count, enum worker_kind kind)
 	       trial_error(session->trial, STAGE_WORKLOAD, &err);
 }
 
-/* SPE and TRBE keep their limit a page behind the tail, and a TRBE erratum costs another. */
 u64 smallest_ring(const struct trial *trial)
 {
-	return 4 * trial->board->page_size;
+	return MIN(4 * trial->board->page_size, trial->scale.aux_size);
+}
+
+u64 data_ring_size(const struct board *board, unsigned int doublings)
+{
+	return MAX(DATA_RING << doublings, board->page_size);
 }
 
 struct setup session_setup(const struct trial *trial, const struct cpuset *cpus)
 {
 	struct setup setup = { .asked = trial->test->def->event, .cpus = *cpus };
-	u64 page = trial->board->page_size;
 
-	setup.data_size = MAX(DATA_RING, page) << trial->effort.ring;
+	setup.data_size = data_ring_size(trial->board, trial->effort.ring);
 	if (setup.asked.source != SOURCE_SAMPLES)
-		setup.aux_size = MAX(trial->budget.aux_per_cpu, smallest_ring(trial));
+		setup.aux_size = trial->scale.aux_size;
 	return setup;
 }
 
@@ -69,6 +74,7 @@ bool session_open(struct session *session, const struct setup *setup)
 	if (!aimed.tid)
 		aimed.tid = session->crew.hired ? crew_tid(&session->crew, 0) : session->crew.pid;
 	recorder_close(recorder);
+	session->counted = 0;
 	if (setup->aux_size)
 		announce(trial, setup);
 	if (!recorder_open(recorder, trial->board, &aimed, &err))
@@ -78,6 +84,7 @@ bool session_open(struct session *session, const struct setup *setup)
 	verdict_skip(&trial->verdict,
 		     recorder->refusal == REFUSAL_PERMISSION ? "not permitted" : "no perf events",
 		     &err);
+	trial->verdict.refused = true;
 	return false;
 }
 
@@ -129,12 +136,22 @@ bool session_halt(struct session *session)
 
 bool session_stop(struct session *session)
 {
+	struct evidence *evidence = &session->evidence;
+	struct trial *trial = session->trial;
 	struct error err;
+	u64 total;
 
-	session->evidence.said.rounds_before = crew_rounds(&session->crew);
-	if (recorder_stop(&session->recorder, &session->evidence, &err))
-		return trial_error(session->trial, STAGE_RECORD, &err);
-	session->evidence.said.rounds_after = crew_rounds(&session->crew);
+	evidence->said.rounds_before = crew_rounds(&session->crew);
+	if (recorder_stop(&session->recorder, evidence, &err))
+		return trial_error(trial, STAGE_RECORD, &err);
+	evidence->said.rounds_after = crew_rounds(&session->crew);
+	total = recorder_aux_total(&session->recorder);
+	verdict_count(&trial->verdict, "trace_bytes",
+		      evidence->setup.aux_size ? total - session->counted :
+						 evidence->data.records.len);
+	session->counted = total;
+	trial->kernel_peak = MAX(trial->kernel_peak,
+				 kernel_cost(trial->board, &evidence->setup, session->crew.hired));
 	return true;
 }
 

@@ -14,6 +14,7 @@ struct session {
 	struct crew crew;
 	struct recorder recorder;
 	struct evidence evidence;
+	u64 counted; /* of the recorder's AUX bytes */
 };
 
 #define SESSION(name, of) CLEANUP(session_end) struct session name = { .trial = (of) }
@@ -24,7 +25,8 @@ void session_end(struct session *session);
 bool session_launch(struct session *session, u32 most_workers);
 bool session_hire(struct session *session, u32 count, enum worker_kind kind);
 
-/* The smallest AUX ring that any case takes. */
+u64 data_ring_size(const struct board *board, unsigned int doublings);
+/* An AUX ring that is soon full. */
 u64 smallest_ring(const struct trial *trial);
 
 /* The case's settings, and ring sizes from the budget, for these CPUs. */

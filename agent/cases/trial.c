@@ -7,6 +7,7 @@
 #include <stdarg.h>
 #include <stdio.h>
 #include <string.h>
+#include <sys/resource.h>
 
 #include "base/clock.h"
 #include "base/file.h"
@@ -16,8 +17,11 @@
 
 /* Five halvings take a wave of 32 threads down to one. */
 static const unsigned int retries_allowed[RETRY_KINDS] = {
-	[RETRY_SAME] = 3,   [RETRY_LESS_WORK] = 5,   [RETRY_MORE_WORK] = 5,
-	[RETRY_SLOWER] = 3, [RETRY_LARGER_RING] = 2,
+	[RETRY_SAME] = 3,
+	[RETRY_LESS_WORK] = 5,
+	[RETRY_MORE_WORK] = 5,
+	[RETRY_SLOWER] = 3,
+	[RETRY_LARGER_RING] = MOST_RING_DOUBLINGS,
 };
 
 /* Keeps cores from powering down, and their tracers with them, until the fd is closed. */
@@ -87,16 +91,23 @@ static void run_traced(struct trial *trial)
 		"load coresight-funnel and coresight-replicator, and check the ports in the device tree or ACPI");
 }
 
+/* The two processes share the program's pages, which the sum counts twice. */
+static void measure_memory(struct trial *trial)
+{
+	struct rusage usage;
+	u64 rss;
+
+	getrusage(RUSAGE_SELF, &usage);
+	rss = (u64)usage.ru_maxrss + trial->crew_peak / KIB;
+	verdict_count(&trial->verdict, "trace_bytes", 0);
+	verdict_count(&trial->verdict, "peak_rss_kib", rss);
+	verdict_count(&trial->verdict, "peak_kib", rss + trial->kernel_peak / KIB);
+}
+
 void trial_run(struct trial *trial)
 {
 	const struct case_def *def = trial->test->def;
-	struct error why = { 0 };
-	const char *reason = board_lacks(trial->board, def->needs, &why);
 
-	if (reason) {
-		verdict_skip(&trial->verdict, reason, &why);
-		return;
-	}
 	if (def->needs)
 		note_left_out(trial, &trial->board->online, &trial->board->usable,
 			      "outside this process's affinity");
@@ -106,6 +117,7 @@ void trial_run(struct trial *trial)
 		visit_sites(trial);
 	if (trial->verdict.outcome == OUTCOME_NONE)
 		verdict_fail(&trial->verdict, STAGE_RUN, "the case ended with nothing judged");
+	measure_memory(trial);
 }
 
 bool trial_judge(struct trial *trial, const struct evidence *evidence)
@@ -146,6 +158,8 @@ bool trial_retry(struct trial *trial)
 	trial->effort.ring += retry == RETRY_LARGER_RING;
 	trial->effort.slow |= retry == RETRY_SLOWER;
 	verdict_count(verdict, "retries", 1);
+	if (retry == RETRY_LESS_WORK)
+		verdict_count(verdict, "shrunk", 1);
 	verdict_note(verdict, "retried: %.150s", verdict->why.cause);
 	verdict_withdraw(verdict);
 	return true;

@@ -2,7 +2,9 @@
 /* One run of one case: it sums up the verdicts on its recordings, and rations the retries. */
 #pragma once
 
-#include "cases/case.h"
+#include "cases/cost.h"
+
+#define MOST_RING_DOUBLINGS 2
 
 /* How the next attempt differs from the first. */
 struct effort {
@@ -14,8 +16,9 @@ struct effort {
 struct trial {
 	const struct test_case *test;
 	const struct board *board;
-	struct budget budget;
-	u64 deadline; /* by clock_ms() */
+	struct scale scale;
+	u64 kernel_peak, crew_peak; /* bytes outside this process */
+	u64 deadline;		    /* by clock_ms() */
 	/* Returns once the line has been written out, in case the board hangs next. */
 	void (*announce)(const char *line);
 	/* Has text written to a file when the case ends, however it ends. */
@@ -26,7 +29,8 @@ struct trial {
 	unsigned int retries[RETRY_KINDS]; /* since trial_move_on() */
 };
 
-/* Runs the case. Afterwards the verdict is a pass, a failure or a skip. */
+/* Runs the case on a board that has what it needs. Afterwards the verdict is a pass, a failure or a
+ * skip. */
 void trial_run(struct trial *trial);
 
 /* Has the case's judge look at one recording. Returns whether it passed. */

@@ -4,7 +4,7 @@
 
 #include "base/error.h"
 
-#define VERDICT_MEASURES 16
+#define VERDICT_MEASURES 24
 #define VERDICT_NOTES 8
 #define VERDICT_LOG_LINES 8
 
@@ -46,7 +46,10 @@ struct verdict {
 	unsigned int failures;
 	enum stage stage;
 	enum retry retry;
-	char reason[48]; /* of a skip: short and fixed, since some labs add it to the name */
+	bool refused;	    /* a skip because the kernel would not let us try */
+	bool known_failure; /* the profile says that the case fails, for this reason: */
+	char reason[128];   /* or of a skip, for which ours are short and fixed: labs add it to the
+			       name */
 	struct error why;
 	char wanted[256], found[256];
 	struct measure measures[VERDICT_MEASURES];

@@ -222,3 +222,13 @@ int selection_parse(struct selection *selection, int argc, char **argv,
 	error_print(&err);
 	return EXIT_USAGE;
 }
+
+int selection_probe(const struct selection *selection, struct board *board)
+{
+	struct error err;
+
+	if (!board_probe(board, selection->root, &selection->profile.avoid_sinks, &err))
+		return 0;
+	error_print(&err);
+	return EXIT_USAGE;
+}

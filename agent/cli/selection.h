@@ -47,4 +47,6 @@ typedef int option_fn(int option, const char *value, void *arg);
  */
 int selection_parse(struct selection *selection, int argc, char **argv,
 		    const struct option *own_options, option_fn *take_own, void *arg);
+/* Probes the board that the selection is for. Returns 0 or the exit status. */
+int selection_probe(const struct selection *selection, struct board *board);
 void selection_free(struct selection *selection);

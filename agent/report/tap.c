@@ -8,6 +8,7 @@
 #include <string.h>
 
 #include "base/file.h"
+#include "base/text.h"
 
 #define LONGEST_LINE 1024
 
@@ -38,9 +39,7 @@ static void PRINTF(2, 3) put_line(struct tap *tap, const char *fmt, ...)
 	vsnprintf(text, sizeof(text), fmt, args);
 	va_end(args);
 	defuse(text);
-	for (const char *c = text; *c; c++)
-		buf_printf(&line, *c >= ' ' && *c <= '~' ? "%c" : "\\x%02x", (u8)*c);
-	buf_append(&line, "\n", 1);
+	buf_printf(&line, "%s\n", printable(text).text);
 	if (write_all(tap->fd, line.data, line.len))
 		tap->broken = true;
 }
@@ -86,9 +85,19 @@ static void put_details(struct tap *tap, const struct verdict *verdict)
 
 void tap_result(struct tap *tap, const char *name, const struct verdict *verdict)
 {
-	size_t number = tap->passed + tap->failed + tap->skipped + 1;
+	size_t number = tap->passed + tap->failed + tap->skipped + tap->known + 1;
 
-	if (verdict->outcome == OUTCOME_PASS) {
+	if (verdict->known_failure) {
+		bool passed = verdict->outcome == OUTCOME_PASS;
+
+		put_line(tap, "%sok %zu %s # TODO %s", passed ? "" : "not ", number, name,
+			 verdict->reason);
+		if (passed)
+			tap_comment(tap, "note",
+				    "unexpected pass: take known_failure out of the profile");
+		tap->passed += passed;
+		tap->known += !passed;
+	} else if (verdict->outcome == OUTCOME_PASS) {
 		put_line(tap, "ok %zu %s", number, name);
 		tap->passed++;
 	} else if (verdict->outcome == OUTCOME_SKIP) {
@@ -103,6 +112,6 @@ void tap_result(struct tap *tap, const char *name, const struct verdict *verdict
 
 void tap_totals(struct tap *tap)
 {
-	tap_comment(tap, "totals", "pass=%zu fail=%zu skip=%zu", tap->passed, tap->failed,
-		    tap->skipped);
+	tap_comment(tap, "totals", "pass=%zu fail=%zu skip=%zu known_failure=%zu", tap->passed,
+		    tap->failed, tap->skipped, tap->known);
 }

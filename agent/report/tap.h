@@ -10,7 +10,7 @@
 struct tap {
 	int fd;
 	bool broken; /* something did not get out */
-	size_t passed, failed, skipped;
+	size_t passed, failed, skipped, known;
 };
 
 void tap_plan(struct tap *tap, size_t cases);

@@ -71,10 +71,15 @@ static void undo_later(const char *path, const char *text)
 static _Noreturn void run_child(struct trial *trial, int channel)
 {
 	struct message message = { .kind = MESSAGE_VERDICT };
+	struct error ignored;
 	sigset_t none;
 
 	setpgid(0, 0);
 	prctl(PR_SET_PDEATHSIG, SIGKILL);
+	/* If it can never be killed, it must not keep a reader of the results waiting. */
+	dup2(STDERR_FILENO, STDOUT_FILENO);
+	/* Should memory run out all the same, the case goes before anything else on the board. */
+	file_write("/proc/self/oom_score_adj", "1000", &ignored);
 	sigemptyset(&none);
 	sigprocmask(SIG_SETMASK, &none, NULL);
 	to_runner = channel;

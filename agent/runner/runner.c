@@ -1,32 +1,17 @@
 // SPDX-License-Identifier: MIT
-/* The loop over the cases, and the run's deadlines. */
+/* From a case's plan to its final verdict. */
 #include "runner/runner.h"
 
 #include <signal.h>
+#include <stdio.h>
 #include <sys/signalfd.h>
-#include <sys/utsname.h>
 
 #include "base/clock.h"
 #include "base/units.h"
-#include "base/version.h"
-#include "runner/isolate.h"
-#include "runner/klog.h"
+#include "runner/plan.h"
 
-struct run {
-	const struct board *board;
-	const struct profile *profile;
-	struct watcher watcher;
-	struct klog log;
-	u64 deadline;
-	bool interrupted;
-};
+#define RUN_TIMEOUT_KEY "budget.run_timeout"
 
-static void announce(void *tap, const char *line)
-{
-	tap_comment(tap, "recording", "%s", line);
-}
-
-/* These end the run in good order, with every case accounted for. */
 static int catch_signals(void)
 {
 	sigset_t set;
@@ -42,73 +27,86 @@ static int catch_signals(void)
 	return signalfd(-1, &set, SFD_CLOEXEC);
 }
 
+void runner_begin(struct runner *runner, const struct board *board, const struct profile *profile,
+		  void (*announce)(void *arg, const char *line), void *arg)
+{
+	*runner = (struct runner){
+		.board = board,
+		.profile = profile,
+		.watcher = { catch_signals(), announce, arg },
+		.deadline = clock_ms() + profile->budget.run_timeout,
+	};
+	klog_open(&runner->log);
+}
+
+void runner_end(struct runner *runner)
+{
+	klog_close(&runner->log);
+	close_fd(&runner->watcher.signals);
+}
+
 static void fail_late(struct verdict *verdict, const char *what, const char *key, u64 limit)
 {
 	verdict_fail(verdict, STAGE_RUN, "%s: %s is %s", what, key, duration_text(limit).text);
 	verdict_fix(verdict, "if the board is only slow, raise %s", key);
 }
 
-static void run_case(struct run *run, struct trial *trial)
+/* Returns false if the run, and not the case, is what ended it. */
+static bool run_planned(struct runner *runner, const struct case_plan *plan, struct trial *trial)
 {
-	const struct budget *budget = &trial->budget;
+	const struct budget *budget = &plan->rule.budget;
 	struct verdict *verdict = &trial->verdict;
-	u64 start = clock_ms();
 	enum ending ending;
 
-	if (run->interrupted) {
-		verdict_fail(verdict, STAGE_RUN, "not run: the run was interrupted");
-		return;
-	}
-	if (start >= run->deadline) {
-		fail_late(verdict, "not run, for lack of time", "budget.run_timeout",
-			  budget->run_timeout);
-		return;
-	}
-	trial->deadline = MIN(start + budget->case_timeout, run->deadline);
-	ending = isolate(trial, &run->watcher);
-	run->interrupted = ending == ENDED_BY_SIGNAL;
-	if (run->interrupted)
+	trial->scale = plan->scale;
+	trial->deadline = MIN(clock_ms() + budget->case_timeout, runner->deadline);
+	ending = isolate(trial, &runner->watcher);
+	runner->interrupted = ending == ENDED_BY_SIGNAL;
+	if (runner->interrupted) {
 		verdict_fail(verdict, STAGE_RUN, "interrupted by a signal");
-	else if (ending == ENDED_BY_DEADLINE && trial->deadline == run->deadline)
-		fail_late(verdict, "timeout", "budget.run_timeout", budget->run_timeout);
-	else if (ending == ENDED_BY_DEADLINE)
-		fail_late(verdict, "timeout", "budget.case_timeout", budget->case_timeout);
-	klog_check(&run->log, verdict);
-	verdict_count(verdict, "time_ms", clock_ms() - start);
-}
-
-static void report_header(const struct run *run, struct tap *tap)
-{
-	struct utsname system;
-
-	uname(&system);
-	tap_comment(tap, "sightline", "%s", sightline_version);
-	tap_comment(tap, "kernel", "%s %s", system.release, system.machine);
-	tap_comment(tap, "profile", "%s", run->profile->board);
-	tap_comment(tap, "cpus", "%s", cpuset_text(&run->board->usable).text);
-}
-
-void run_cases(const struct case_list *list, const struct board *board,
-	       const struct profile *profile, struct tap *tap)
-{
-	AUTO_CLOSE int signals = catch_signals();
-	struct run run = {
-		.board = board,
-		.profile = profile,
-		.watcher = { signals, announce, tap },
-		.deadline = clock_ms() + profile->budget.run_timeout,
-	};
-
-	klog_open(&run.log);
-	tap_plan(tap, list->cases.len);
-	report_header(&run, tap);
-	vec_for_each(test, &list->cases) {
-		struct trial trial = { .test = test, .board = board, .budget = profile->budget };
-
-		tap_comment(tap, "running", "%s", test->name);
-		run_case(&run, &trial);
-		tap_result(tap, test->name, &trial.verdict);
+		return false;
 	}
-	tap_totals(tap);
-	klog_close(&run.log);
+	if (ending == ENDED_BY_DEADLINE && trial->deadline == runner->deadline) {
+		fail_late(verdict, "timeout", RUN_TIMEOUT_KEY, budget->run_timeout);
+		return false;
+	}
+	if (ending == ENDED_BY_DEADLINE)
+		fail_late(verdict, "timeout", plan->rule.timeout_key, budget->case_timeout);
+	return true;
+}
+
+static void run_case(struct runner *runner, struct trial *trial)
+{
+	struct verdict *verdict = &trial->verdict;
+	struct case_plan plan;
+	bool whole = true;
+
+	plan_case(&plan, trial->test, runner->board, runner->profile);
+	if (plan.settled.outcome) {
+		*verdict = plan.settled;
+	} else {
+		whole = run_planned(runner, &plan, trial);
+		klog_check(&runner->log, verdict);
+		hold_to_expectations(verdict, trial->test, runner->board, runner->profile);
+	}
+	if (whole && plan.rule.known_failure && verdict->outcome != OUTCOME_SKIP) {
+		verdict->known_failure = true;
+		snprintf(verdict->reason, sizeof(verdict->reason), "%s", plan.rule.known_failure);
+	}
+}
+
+struct verdict runner_run(struct runner *runner, const struct test_case *test)
+{
+	struct trial trial = { .test = test, .board = runner->board };
+	u64 start = clock_ms();
+
+	if (runner->interrupted)
+		verdict_fail(&trial.verdict, STAGE_RUN, "not run: the run was interrupted");
+	else if (start >= runner->deadline)
+		fail_late(&trial.verdict, "not run, for lack of time", RUN_TIMEOUT_KEY,
+			  runner->profile->budget.run_timeout);
+	else
+		run_case(runner, &trial);
+	verdict_count(&trial.verdict, "time_ms", clock_ms() - start);
+	return trial.verdict;
 }

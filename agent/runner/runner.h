@@ -1,9 +1,23 @@
 /* SPDX-License-Identifier: MIT */
-/* Runs cases one after another, each under its deadline, and reports as it goes. */
+/* Runs cases one at a time, each inside its budget and under its deadline. */
 #pragma once
 
-#include "cases/case.h"
-#include "report/tap.h"
+#include "runner/isolate.h"
+#include "runner/klog.h"
 
-void run_cases(const struct case_list *list, const struct board *board,
-	       const struct profile *profile, struct tap *tap);
+struct runner {
+	const struct board *board;
+	const struct profile *profile;
+	struct watcher watcher;
+	struct klog log;
+	u64 deadline;
+	bool interrupted;
+};
+
+/* Starts the run's clock. From now on SIGINT, SIGTERM and SIGHUP end the run in good order. */
+void runner_begin(struct runner *runner, const struct board *board, const struct profile *profile,
+		  void (*announce)(void *arg, const char *line), void *arg);
+void runner_end(struct runner *runner);
+
+/* Always gives a verdict, if only that the case was not run. */
+struct verdict runner_run(struct runner *runner, const struct test_case *test);

@@ -2,8 +2,6 @@
 /* Decodes an ETM recording against the workload's own code, and sorts it by thread and CPU. */
 #include "cases/etm/reading.h"
 
-/* Far beyond any workload of ours, so that rubbish cannot use up the memory. */
-#define MOST_SPANS (256 * KIB)
 #define MOST_STRANDS 256
 
 static const u8 *find_code(void *arg, const struct etm_tracer *tracer, u64 address, size_t *size)
@@ -49,7 +47,7 @@ static void add_range(struct etm_reading *reading, const struct etm_element *ran
 	if (strand->spans.len && !strand_ends_in_gap(strand) &&
 	    vec_last(&strand->spans)->end == span.start)
 		vec_last(&strand->spans)->end = span.end;
-	else if (reading->spans++ < MOST_SPANS)
+	else if (reading->spans++ < most_spans(reading->evidence->setup.aux_size))
 		*vec_push(&strand->spans) = span;
 }
 

@@ -37,6 +37,12 @@ struct etm_reading {
 	void *arg;
 };
 
+/* Above what any workload of ours fits in such a ring, so that rubbish cannot use up the memory. */
+static inline u64 most_spans(u64 aux_size)
+{
+	return MAX(MIN(aux_size, MIB), 48 * KIB);
+}
+
 #define ETM_READING(name) CLEANUP(etm_reading_free) struct etm_reading name = { 0 }
 
 /* Returns false after failing the verdict. */

@@ -99,6 +99,10 @@ static bool attempt_default_sink(struct trial *trial, const struct site *site)
 {
 	int cpu = cpuset_first(&site->cpus);
 
+	if (cpuset_has(&trial->board->etm.near_avoided, cpu))
+		return trial_pass_over(
+			trial, "sink avoided",
+			"the kernel might choose a sink that the profile avoids for cpu%d", cpu);
 	vec_for_each(other, &trial->board->etm.sinks)
 		if (other != site->sink && cpuset_has(&other->cpus, cpu) &&
 		    MIN(other->kind, SINK_ETF) == MIN(site->sink->kind, SINK_ETF))

@@ -66,6 +66,7 @@ static bool attempt_per_task(struct trial *trial, const struct site *site)
 
 const struct case_def etm_per_task = {
 	.name = "etm_per_task",
+	.forks = true,
 	.summary = "an inherited event traces a new thread and a forked child, and no older thread",
 	.needs = NEED_ETM,
 	.event = { .source = SOURCE_ETM, .scope = SCOPE_TASK },
@@ -89,6 +90,7 @@ static bool attempt_cpu_wide(struct trial *trial, const struct site *site)
 
 const struct case_def etm_cpu_wide = {
 	.name = "etm_cpu_wide",
+	.forks = true,
 	.summary = "CPU-wide events trace a process on every CPU at once",
 	.needs = NEED_ETM,
 	.event = { .source = SOURCE_ETM, .scope = SCOPE_CPU },

@@ -17,7 +17,7 @@ void etm_all_cpus(const struct trial *trial, struct sites *sites)
 
 		vec_for_each(site, &sites->list)
 			if (same_sink(site->sink, sink) &&
-			    cpuset_count(&site->cpus) < MOST_SITE_CPUS)
+			    cpuset_count(&site->cpus) < trial->scale.group)
 				home = site;
 		if (!home) {
 			home = vec_push(&sites->list);

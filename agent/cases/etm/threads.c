@@ -88,6 +88,7 @@ const struct case_def etm_threads = {
 	.summary = "that many live threads each appear under their own TID, with their exact path",
 	.needs = NEED_ETM | NEED_ETM_CONTEXT,
 	.event = { .source = SOURCE_ETM, .scope = SCOPE_CPU },
+	.sites = etm_all_cpus,
 	.run = run,
 	.judge = judge,
 };

@@ -147,10 +147,11 @@ static bool attempt_buffer_full(struct trial *trial, const struct site *site)
 	SESSION(session, trial);
 	struct deed loop;
 
-	setup.aux_size = MAX(setup.aux_size, 16 * page);
+	setup.aux_size = MIN(setup.aux_size, 16 * page);
 	setup.watermark = page;
-	setup.outgrow = 3 * page;
-	loop = spe_deed(&setup, ROUTINE_PURE_LOOP, trial_work(trial, 12 * page / SPE_RECORD_SIZE));
+	setup.outgrow = MAX(setup.aux_size * 3 / 16, page);
+	loop = spe_deed(&setup, ROUTINE_PURE_LOOP,
+			trial_work(trial, setup.aux_size * 3 / 4 / SPE_RECORD_SIZE));
 	return spe_open(&session, &setup) && session_take(&session, &loop, 1, CREW_IN_TURN);
 }
 

@@ -98,6 +98,7 @@ static bool attempt_cpu_wide(struct trial *trial, const struct site *site)
 		.summary = (what),                                   \
 		.needs = NEED_SPE,                                   \
 		.arena = true,                                       \
+		.forks = (which) == SCOPE_TASK,                      \
 		.event = { .source = SOURCE_SPE, .scope = (which) }, \
 		.sites = (where),                                    \
 		.attempt = (how),                                    \

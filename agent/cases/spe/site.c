@@ -43,7 +43,7 @@ void spe_each_pmu(const struct trial *trial, struct sites *sites)
 		u32 placed = 0;
 
 		cpuset_for_each(cpu, &cpus) {
-			if (placed++ % MOST_SITE_CPUS == 0)
+			if (placed++ % trial->scale.group == 0)
 				vec_push(&sites->list);
 			cpuset_add(&vec_last(&sites->list)->cpus, cpu);
 		}

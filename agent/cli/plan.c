@@ -1,0 +1,95 @@
+// SPDX-License-Identifier: MIT
+/* sightline plan */
+#include "runner/plan.h"
+
+#include <stdio.h>
+
+#include "base/text.h"
+#include "base/units.h"
+#include "cli/cli.h"
+#include "cli/selection.h"
+
+static u64 kib(u64 bytes)
+{
+	return DIV_ROUND_UP(bytes, KIB);
+}
+
+static void print_outlook(const struct case_plan *plan, const struct test_case *test)
+{
+	const struct verdict *settled = &plan->settled;
+
+	if (test->def->opt_in && plan->rule.enable != CHOICE_YES)
+		printf("if asked for, ");
+	if (settled->outcome == OUTCOME_SKIP)
+		printf("skip: %s", printable(settled->reason).text);
+	else if (plan->too_large)
+		printf("does not fit: %s", settled->why.fix);
+	else if (settled->outcome == OUTCOME_FAIL)
+		printf("fail: %s", printable(settled->why.cause).text);
+	else if (test->def->needs && plan->scale.aux_size < plan->rule.budget.aux_per_cpu)
+		printf("run, with rings of %s", size_text(plan->scale.aux_size).text);
+	else
+		printf("run");
+	if (!settled->outcome && plan->scale.group < MOST_SITE_CPUS)
+		printf(", %u CPUs at a time", plan->scale.group);
+	putchar('\n');
+}
+
+static void print_plan(const struct selection *selection, const struct board *board)
+{
+	const struct budget *budget = &selection->profile.budget;
+
+	printf("profile: %s\n", printable(selection->profile.origin).text);
+	printf("board: %u CPUs, pages of %s\n", cpuset_count(&board->usable),
+	       size_text(board->page_size).text);
+	printf("budget: memory %s, aux_per_cpu %s, run_timeout %s\n\n",
+	       size_text(budget->memory).text, size_text(budget->aux_per_cpu).text,
+	       duration_text(budget->run_timeout).text);
+	printf("%-25s %7s %7s %6s %6s %7s %7s %7s  %s\n", "case (memory in KiB)", "total",
+	       "program", "rings", "etr", "threads", "decoder", "timeout", "outlook");
+	vec_for_each(test, &selection->list.cases) {
+		struct case_plan plan;
+		const struct cost *cost = &plan.cost;
+
+		plan_case(&plan, test, board, &selection->profile);
+		printf("%-25s %7" PRIu64 " %7" PRIu64 " %6" PRIu64 " %6" PRIu64 " %7" PRIu64
+		       " %7" PRIu64 " %7s  ",
+		       test->name, kib(cost->total), kib(cost->program), kib(cost->rings),
+		       kib(cost->sink), kib(cost->threads), kib(cost->decoder),
+		       duration_text(plan.rule.budget.case_timeout).text);
+		print_outlook(&plan, test);
+	}
+}
+
+static int take_root(int option, const char *value, void *selection)
+{
+	(void)option;
+	((struct selection *)selection)->root = value;
+	return 0;
+}
+
+static int plan_main(int argc, char **argv)
+{
+	static const struct option options[] = { { "root", required_argument, NULL, OPTION_OWN },
+						 { 0 } };
+	CLEANUP(board_free) struct board board = { 0 };
+	SELECTION(selection);
+	int status;
+
+	selection.disturb = true;
+	status = selection_parse(&selection, argc, argv, options, take_root, &selection);
+	if (!status)
+		status = selection_probe(&selection, &board);
+	if (!status)
+		print_plan(&selection, &board);
+	return status;
+}
+
+const struct command plan_command = {
+	.name = "plan",
+	.summary = "check a profile, and show each case's memory and time limit",
+	.help = "usage: sightline plan [--root DIR] [OPTION]...\n"
+		"Checks the profile, and shows what each case will take. Nothing is run.\n\n"
+		"  --root DIR            plan for a tree saved by \"sightline doctor --save\"\n" SELECTION_HELP,
+	.main = plan_main,
+};

@@ -1,0 +1,106 @@
+// SPDX-License-Identifier: MIT
+/* Shrinks a case until it fits, or says which key to raise, and to what. */
+#include "runner/plan.h"
+
+#include "base/units.h"
+
+/* Left to the kernel and to everything else, out of the memory that is available. */
+#define RESERVE (2 * MIB)
+
+/* Prefers full-sized rings on fewer CPUs at once. Ends at the least scale if nothing fits. */
+static bool shrink(struct case_plan *plan, const struct test_case *test, const struct board *board,
+		   struct scale least, u64 limit)
+{
+	struct scale *scale = &plan->scale;
+
+	for (scale->aux_size = MAX(plan->rule.budget.aux_per_cpu, least.aux_size);;
+	     scale->aux_size /= 2) {
+		for (scale->group = MOST_SITE_CPUS;; scale->group /= 2) {
+			plan->cost = case_cost(test, board, *scale);
+			if (plan->cost.total <= limit)
+				return true;
+			if (scale->group <= least.group)
+				break;
+		}
+		if (scale->aux_size <= least.aux_size)
+			return false;
+	}
+}
+
+static void refuse(struct case_plan *plan, const char *key, u64 given, u64 needed)
+{
+	verdict_fail(&plan->settled, STAGE_SETUP,
+		     "budget too small: %s is %s, and the case was not started", key,
+		     size_text(given).text);
+	verdict_fix(&plan->settled, "raise %s to at least %s", key, size_text(needed).text);
+	plan->too_large = true;
+}
+
+static void fit(struct case_plan *plan, const struct test_case *test, const struct board *board)
+{
+	const struct budget *budget = &plan->rule.budget;
+	u64 available =
+		board->mem_available ? MAX(board->mem_available, RESERVE) - RESERVE : UINT64_MAX;
+	struct scale least = least_scale(test, board);
+	bool fits = shrink(plan, test, board, least, MIN(budget->memory, available));
+	u64 needed = ROUND_UP(plan->cost.total, KIB);
+
+	if (budget->aux_per_cpu < least.aux_size) {
+		refuse(plan, plan->rule.aux_key, budget->aux_per_cpu, least.aux_size);
+	} else if (!fits && needed > budget->memory) {
+		refuse(plan, plan->rule.memory_key, budget->memory, needed);
+	} else if (!fits) {
+		verdict_fail(
+			&plan->settled, STAGE_SETUP,
+			"too little memory: the case needs %s, the board can spare %s, and it was not started",
+			size_text(needed).text, size_text(available).text);
+		verdict_fix(&plan->settled, test->def == &etm_threads ?
+						    "lower budget.threads" :
+						    "free some memory, or skip the case");
+	}
+}
+
+void plan_case(struct case_plan *plan, const struct test_case *test, const struct board *board,
+	       const struct profile *profile)
+{
+	struct error why = { 0 };
+	const char *reason;
+
+	*plan = (struct case_plan){ .rule = profile_rule(profile, test->name) };
+	fit(plan, test, board);
+	reason = plan->rule.skip ? plan->rule.skip : board_lacks(board, test->def->needs, &why);
+	if (!reason)
+		return;
+	if (plan->rule.skip)
+		error_write(&why, "the profile skips it");
+	verdict_withdraw(&plan->settled);
+	verdict_skip(&plan->settled, reason, &why);
+	plan->too_large = false;
+	if (!plan->rule.skip)
+		hold_to_expectations(&plan->settled, test, board, profile);
+}
+
+static bool expects(const struct expect *expect, unsigned int needs)
+{
+	if (needs & NEED_ETM)
+		return expect->etm_all || cpuset_count(&expect->etm_cpus) || expect->sinks.list.len;
+	return needs & NEED_SPE && expect->spe;
+}
+
+void hold_to_expectations(struct verdict *verdict, const struct test_case *test,
+			  const struct board *board, const struct profile *profile)
+{
+	struct error err = verdict->why;
+
+	if (board_check_expect(board, &profile->expect, test->def->needs, &err)) {
+		if (verdict->outcome == OUTCOME_PASS)
+			verdict_note(verdict, "the case passed on the hardware that is there");
+		if (verdict->outcome == OUTCOME_FAIL)
+			verdict_note(verdict, "%.190s", err.cause);
+		verdict_error(verdict, STAGE_SETUP, &err);
+	} else if (verdict->outcome == OUTCOME_SKIP && verdict->refused &&
+		   expects(&profile->expect, test->def->needs)) {
+		error_write_context(&err, "the profile expects this hardware to be tested");
+		verdict_error(verdict, STAGE_SETUP, &err);
+	}
+}

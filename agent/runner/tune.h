@@ -1,0 +1,23 @@
+/* SPDX-License-Identifier: MIT */
+/* Finds, by running the cases, the budget that this board needs. */
+#pragma once
+
+#include <stdio.h>
+
+#include "cases/case.h"
+
+#define TUNE_ROUNDS 3
+
+struct tuning {
+	struct budget budget; /* with margins */
+	/* As measured. */
+	u64 smallest_ring; /* 0 if no trace case passes */
+	u64 largest_plan, slowest_ms, total_ms;
+	u32 most_threads;     /* 0 if the thread case does not run */
+	struct names failing; /* cases that fail whatever the budget */
+	size_t passed;
+};
+
+/* The profile gives the sinks to avoid and the cases to skip. Fails only if interrupted. */
+int tune(struct tuning *tuning, const struct board *board, const struct profile *profile,
+	 FILE *progress, struct error *err);
