@@ -115,38 +115,28 @@ static int own_entries(struct document *document, const yaml_node_t *mapping,
 	return 0;
 }
 
-struct pending {
-	VEC(const yaml_node_t *) mappings; /* the last is next */
-};
-
-static void pending_free(struct pending *pending)
-{
-	vec_free(&pending->mappings);
-}
-
 /* Of the mappings that one "<<" lists, the first outranks the rest. */
-static void queue_merge(struct document *document, yaml_node_t *sources, struct pending *pending)
+static void queue_merge(struct document *document, yaml_node_t *sources, struct entries *pending)
 {
 	size_t count = 0;
 
 	while (node_item(document, sources, count))
 		count++;
 	while (count--)
-		*vec_push(&pending->mappings) = node_item(document, sources, count);
+		vec_push(&pending->list)->value = node_item(document, sources, count);
 }
 
-int document_entries(struct document *document, const yaml_node_t *mapping, struct entries *entries,
+int document_entries(struct document *document, yaml_node_t *mapping, struct entries *entries,
 		     struct error *err)
 {
-	CLEANUP(pending_free) struct pending pending = { 0 };
+	CLEANUP(entries_free) struct entries pending = { 0 }; /* mappings; the last is next */
 
 	if (!node_is_null(mapping))
-		*vec_push(&pending.mappings) = mapping;
-	for (bool merged = false; pending.mappings.len; merged = true) {
+		vec_push(&pending.list)->value = mapping;
+	for (bool merged = false; pending.list.len; merged = true) {
 		CLEANUP(entries_free) struct entries own = { 0 };
 
-		if (own_entries(document, pending.mappings.items[--pending.mappings.len], &own,
-				err))
+		if (own_entries(document, pending.list.items[--pending.list.len].value, &own, err))
 			return merged ? error_context(err, MERGE_KEY) : -1;
 		vec_for_each(entry, &own.list) {
 			entry->merged = merged;

@@ -30,7 +30,7 @@ int document_load(struct document *document, const char *text, size_t size, stru
 void document_free(struct document *document);
 
 /* A mapping's own entries, then the merged ones that they do not override. */
-int document_entries(struct document *document, const yaml_node_t *mapping, struct entries *entries,
+int document_entries(struct document *document, yaml_node_t *mapping, struct entries *entries,
 		     struct error *err);
 void entries_free(struct entries *entries);
 

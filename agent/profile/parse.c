@@ -233,7 +233,7 @@ static void point_at(struct reader *reader, size_t parent, const struct entry *e
 	reader->document.line = entry->line;
 }
 
-static int read_section(struct reader *reader, const struct key *keys, const yaml_node_t *mapping)
+static int read_section(struct reader *reader, const struct key *keys, yaml_node_t *mapping)
 {
 	CLEANUP(entries_free) struct entries entries = { 0 };
 	size_t parent = strlen(reader->path);
@@ -260,7 +260,7 @@ static int read_section(struct reader *reader, const struct key *keys, const yam
 	return 0;
 }
 
-static int read_cases(struct reader *reader, const yaml_node_t *mapping)
+static int read_cases(struct reader *reader, yaml_node_t *mapping)
 {
 	CLEANUP(entries_free) struct entries entries = { 0 };
 	size_t parent = strlen(reader->path);

@@ -62,6 +62,11 @@ int profile_load(struct profile *profile, const char *name, struct error *err)
 		return refuse_name(name, err);
 	if (file_read(name, LARGEST_PROFILE, &text, err))
 		return error_context(err, "cannot read the profile");
+	/* A failed "sightline tune > FILE" leaves this, and it would turn failures into skips. */
+	if (strspn(buf_text(&text), " \t\r\n") == text.len) {
+		error_write(err, "%s:1: the profile is empty", name);
+		return error_fix(err, "for the defaults, use --profile " FALLBACK);
+	}
 	snprintf(profile->board, sizeof(profile->board), "%s", name);
 	snprintf(profile->origin, sizeof(profile->origin), "%.255s (file)", name);
 	return profile_parse(profile, name, buf_text(&text), text.len, err);

@@ -7,6 +7,7 @@
 
 #define MOST_LEVELS 32
 #define MOST_VALUES 10000
+#define NO_BREAK_SPACE "\xc2\xa0" /* comes with text pasted from a web page */
 
 /* The size of a node with every alias written out. */
 struct extent {
@@ -86,6 +87,9 @@ static int take_scalar(struct screen *screen, const yaml_event_t *event)
 		if (iscntrl(text[i]) && !isspace(text[i]))
 			return error_set(screen->err, "a value holds the control character 0x%02x",
 					 text[i]);
+	if (event->data.scalar.style == YAML_PLAIN_SCALAR_STYLE &&
+	    strstr((const char *)text, NO_BREAK_SPACE))
+		return error_set(screen->err, "a no-break space (U+00A0); type a plain one");
 	finish(screen, (struct anchor){ copy_name(event->data.scalar.anchor), extent });
 	return count(screen, extent);
 }
@@ -139,6 +143,8 @@ static int explain(const yaml_parser_t *parser, const char *text, size_t *line, 
 	*line = parser->problem_mark.line + 1;
 	if (parser->error == YAML_SCANNER_ERROR && *parser->buffer.pointer == '\t')
 		return error_set(err, "a tab, where YAML takes only spaces");
+	if (parser->error == YAML_SCANNER_ERROR && *parser->buffer.pointer == '`')
+		return error_set(err, "a backquote; remove any Markdown fence around the profile");
 	if (!parser->context)
 		return error_set(err, "not valid YAML: %s", parser->problem);
 	return error_set(err, "not valid YAML: %s %s from line %zu", parser->problem,

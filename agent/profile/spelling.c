@@ -47,9 +47,11 @@ void suggestion_offer(struct suggestion *suggestion, const char *name)
 {
 	const char *typed = suggestion->typed;
 	size_t distance = edit_distance(typed, name);
-	bool part = strlen(typed) >= SHORTEST_PART && strcasestr(name, typed);
 
-	if (!part && distance > strlen(name) / 3)
+	/* A part of a name is as close as one slip, however much of it is missing. */
+	if (strlen(typed) >= SHORTEST_PART && strcasestr(name, typed))
+		distance = 1;
+	else if (distance > strlen(name) / 3)
 		return;
 	if (suggestion->text[0] && distance >= suggestion->distance)
 		return;
