@@ -11,6 +11,8 @@
 
 #define SYSCTL_DIR "/proc/sys/kernel"
 #define TRACE_IDS_PER_MAP 111
+/* System trace sources, such as an STM, take theirs from the same pool. */
+#define TRACE_IDS_OF_OTHERS 8
 
 static int explain_permission(struct recorder *recorder, struct error *err)
 {
@@ -83,13 +85,16 @@ static void explain_lock_limit(const struct setup *setup, struct error *err)
 /* The driver says ENOMEM for whatever goes wrong. The probe has already found a route. */
 static void explain_etm_setup(const struct setup *setup, struct error *err)
 {
+	/* Before Linux 6.12 all sinks share one pool. */
+	u32 tracers = MAX(cpuset_count(&setup->sink.cpus), cpuset_count(&setup->cpus));
+
 	error_write(err,
 		    "the driver could not set up a ring of %s for %s, though a route leads there",
 		    size_text(setup->aux_size).text, setup->sink.name);
-	if (cpuset_count(&setup->sink.cpus) > TRACE_IDS_PER_MAP)
+	if (tracers > TRACE_IDS_PER_MAP - TRACE_IDS_OF_OTHERS)
 		error_write_fix(
 			err,
-			"trace IDs may have run out, as there are only %d: stop other recordings",
+			"trace IDs may have run out, as there are only %d: stop other recordings, or use fewer CPUs with taskset",
 			TRACE_IDS_PER_MAP);
 	else if (setup->sink.kind == SINK_ETR)
 		error_write_fix(
