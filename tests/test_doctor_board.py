@@ -11,7 +11,9 @@ from board.virtual import referee
 from board.virtual.machine import Machine
 from tests.harness import ARM64_AGENT, SANITISED_AGENT, Run, on_host
 
-CASES = "etm_threads_2,etm_pure_loop,etm_per_thread,etm_kernel_only,spe_memory,spe_context,unwind_attr"
+CASES = (
+    "etm_threads_2,etm_pure_loop,etm_per_thread,etm_kernel_only,spe_memory,spe_context,unwind_attr"
+)
 SCRIPT = """
 keep() {
     name=$1; shift

@@ -12,14 +12,6 @@
 
 #define ATTRIBUTE_LIMIT (64 * KIB)
 
-#define format_path(path, fmt)                            \
-	do {                                              \
-		va_list args;                             \
-		va_start(args, fmt);                      \
-		vsnprintf(path, sizeof(path), fmt, args); \
-		va_end(args);                             \
-	} while (0)
-
 int file_read(const char *path, size_t limit, struct buf *out, struct error *err)
 {
 	AUTO_CLOSE int fd = open(path, O_RDONLY | O_CLOEXEC);

@@ -15,7 +15,7 @@
 #define NO_FEATURE_FIX \
 	"take the node out of the device tree, or leave the hypervisor that hides the feature"
 
-static const unsigned int topics[PART_KINDS] = {
+static const unsigned int part_topics[PART_KINDS] = {
 	[PART_ETM] = TOPIC_TRACER, [PART_FUNNEL] = TOPIC_ROUTE, [PART_REPLICATOR] = TOPIC_ROUTE,
 	[PART_TMC] = TOPIC_SINK,   [PART_ETB] = TOPIC_SINK,	[PART_CATU] = TOPIC_OTHER,
 	[PART_TRBE] = TOPIC_SINK,  [PART_SPE] = TOPIC_SPE,
@@ -42,22 +42,22 @@ static const struct {
 	  "trace that CPU to an ETR or ETF, or use a later revision of the core" },
 };
 
-struct error *finding_add(struct findings *findings, unsigned int about, const char *fmt, ...)
+struct error *finding_add(struct findings *findings, unsigned int topics, const char *fmt, ...)
 {
 	struct finding *finding = vec_push(&findings->list);
 	va_list args;
 
-	finding->topics = about;
+	finding->topics = topics;
 	va_start(args, fmt);
 	vsnprintf(finding->text.cause, sizeof(finding->text.cause), fmt, args);
 	va_end(args);
 	return &finding->text;
 }
 
-const struct finding *finding_first(const struct findings *findings, unsigned int about)
+const struct finding *finding_first(const struct findings *findings, unsigned int topics)
 {
 	vec_for_each(finding, &findings->list)
-		if (finding->topics & about)
+		if (finding->topics & topics)
 			return finding;
 	return NULL;
 }
@@ -133,7 +133,7 @@ static void check_disabled(const struct clues *clues, enum part_kind kind,
 		if (node->kind == kind && node->disabled)
 			roll_add(&disabled, node->path);
 	if (disabled.count)
-		error_write_fix(finding_add(findings, topics[kind],
+		error_write_fix(finding_add(findings, part_topics[kind],
 					    "the device tree disables the %s at %s",
 					    parts[kind].title, buf_text(&disabled.text)),
 				"set status = \"okay\" there, in the board's device tree");
@@ -147,7 +147,7 @@ static bool check_complaints(const struct clues *clues, enum part_kind kind,
 	array_for_each(known, complaints) {
 		if (known->kind != kind || !clues_logged(clues, "%s", known->glob))
 			continue;
-		error_write_fix(finding_add(findings, topics[kind], "%s", known->cause), "%s",
+		error_write_fix(finding_add(findings, part_topics[kind], "%s", known->cause), "%s",
 				known->fix);
 		found = true;
 	}
@@ -168,9 +168,10 @@ static void report_unbound(const struct clues *clues, enum part_kind kind, const
 			   const char *result, struct findings *findings)
 {
 	const struct part *part = &parts[kind];
-	struct error *text = finding_add(
-		findings, topics[kind], "firmware describes the %s at %s, but %s is not bound%s%s",
-		part->title, names, part->module, *result ? ": the probe " : "", result);
+	struct error *text =
+		finding_add(findings, part_topics[kind],
+			    "firmware describes the %s at %s, but %s is not bound%s%s", part->title,
+			    names, part->module, *result ? ": the probe " : "", result);
 
 	if (strstr(result, "error"))
 		error_write_fix(
@@ -230,14 +231,14 @@ bool diagnose_part(const struct board *board, enum part_kind kind, struct findin
 	if (!explained && !clues->has_driver[kind] && part_described(clues, kind)) {
 		fix_by_driver(
 			clues, part->module, part->symbol,
-			finding_add(findings, topics[kind],
+			finding_add(findings, part_topics[kind],
 				    "firmware describes the %s, but the kernel has no %s driver",
 				    part->title, part->module));
 	}
 	if (!explained && kpti_stops(board, kind))
 		error_write_fix(
 			finding_add(
-				findings, topics[kind],
+				findings, part_topics[kind],
 				"%s does not work under kernel page-table isolation (KPTI), which is on",
 				part->title),
 			KPTI_FIX);

@@ -22,14 +22,6 @@
 #define MOST_LINES 200000
 #define MOST_MATCHES 1024
 
-#define format_path(path, fmt)                            \
-	do {                                              \
-		va_list args;                             \
-		va_start(args, fmt);                      \
-		vsnprintf(path, sizeof(path), fmt, args); \
-		va_end(args);                             \
-	} while (0)
-
 const char *path_last(const char *path)
 {
 	const char *slash = strrchr(path, '/');
