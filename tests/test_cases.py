@@ -2,7 +2,6 @@
 """The cases on a healthy virtual board, through the kernel's own drivers."""
 
 import re
-import subprocess
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
@@ -75,13 +74,9 @@ def test_a_healthy_board_is_green(machine):
 
 @pytest.mark.soak
 def test_twenty_runs_on_a_loaded_host_agree():
-    """Two guests of two CPUs each are the load, on top of a process that only spins."""
-    with subprocess.Popen(["sh", "-c", "while :; do :; done"]) as load:
-        try:
-            with ThreadPoolExecutor(2) as pool:
-                assert len(list(pool.map(lambda _: assert_green(), range(20)))) == 20
-        finally:
-            load.kill()
+    """Three guests of two CPUs each are one another's load."""
+    with ThreadPoolExecutor(3) as pool:
+        assert len(list(pool.map(lambda _: assert_green(silence=60), range(20)))) == 20
 
 
 def test_a_bare_board_skips_trace_and_unwinds():

@@ -25,7 +25,14 @@ MAX_COMMAND_LINE = 2047
 MODULE_LIST = "/etc/sightline/modules"
 
 # The plugin finds modules and vectors only without KASLR and KPTI. A panic ends QEMU at once.
-KERNEL_ARGUMENTS = (*console.KERNEL_ARGUMENTS, "nokaslr", "kpti=off", "cma=0", "panic=-1")
+KERNEL_ARGUMENTS = (
+    *console.KERNEL_ARGUMENTS,
+    "nokaslr",
+    "kpti=off",
+    "maxcpus=1",
+    "cma=0",
+    "panic=-1",
+)
 
 _STATUS = re.compile(r"# exit status (\d+)")
 _LOAD_FAILURE = re.compile(r"cannot load /lib/modules/.*")
@@ -84,9 +91,9 @@ class Machine:
             own = replacements.read(Path(self.drivers), modules)
             say(f"taking {', '.join(own)} from {self.drivers}")
             modules |= own
-        if self.topology.has_trace_hardware:
-            modules = {"shim": build.shim(linux).read_bytes(), **modules}
-        parameters = {"shim": f" mailboxes={MAILBOXES:#x}"}
+        modules = {"shim": build.shim(linux).read_bytes(), **modules}
+        mailboxes = MAILBOXES if self.topology.has_trace_hardware else 0
+        parameters = {"shim": f" mailboxes={mailboxes:#x}"}
 
         image = Cpio()
         image.character_device("/dev/console", 5, 1)

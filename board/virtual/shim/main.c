@@ -46,15 +46,18 @@ static int __init shim_init(void)
 {
 	unsigned int cpu;
 
-	self_check(mailbox_address, "the module was loaded without its mailboxes= parameter");
+	hooks_init();
+	/* A board with no trace hardware has no plugin. */
+	if (!mailbox_address)
+		return 0;
 	self_check(num_possible_cpus() <= MAX_CPUS, "there are more than %d CPUs", MAX_CPUS);
 	self_check(!arm64_kernel_unmapped_at_el0(),
 		   "KPTI is on, which hides the vectors (kpti=off)");
 	mailboxes = memremap(mailbox_address, MAX_CPUS * sizeof(*mailboxes), MEMREMAP_WB);
 	self_check(mailboxes, "cannot map the mailboxes");
 
-	for_each_online_cpu(cpu) smp_call_function_single(cpu, greet_plugin, NULL, true);
-	hooks_init();
+	for_each_online_cpu(cpu)
+		smp_call_function_single(cpu, greet_plugin, NULL, true);
 	spe_init();
 	trace_init();
 	traps_init();
