@@ -10,7 +10,8 @@ from board.faults import edit
 from board.kernel import SPE
 from board.virtual import referee
 from board.virtual.machine import Machine
-from tests.harness import Run, on_board, on_host, prove
+from tests import trees
+from tests.harness import ROOT, Run, on_board, on_host, prove
 
 LIVE = "--skip decode_*"
 
@@ -39,6 +40,17 @@ def test_plan_lists_every_case_with_no_trace_hardware():
     rows = plan()
     assert list(rows) == [line.split()[0] for line in on_host("list").tap.splitlines()]
     assert rows["etm_pure_loop"]["outlook"].startswith("skip: ")
+
+
+def test_plan_follows_a_saved_boards_cpus_and_pages(tmp_path):
+    many = plan("--root", trees.board(tmp_path / "many", cpus=128))
+    assert all(row["total"] <= 16 * 1024 and "run" in row["outlook"] for row in many.values())
+    assert re.search(r"\d+ CPUs at a time", many["etm_threads_250"]["outlook"])
+    assert many["etm_pure_loop"]["etr"] >= 1024
+    large = plan("--root", trees.board(tmp_path / "large", page_size=64 * 1024))
+    assert large["etm_threads_250"]["threads"] >= 250 * 2 * 64
+    assert "raise budget.memory to at least" in large["etm_threads_250"]["outlook"]
+    assert "raise budget.aux_per_cpu to at least 256KiB" in large["spe_buffer_full"]["outlook"]
 
 
 def test_a_case_that_cannot_fit_names_the_smallest_value_that_works():
@@ -79,6 +91,15 @@ def test_the_default_run_fits_a_board_of_80_mib():
     run = on_board(mem=80)
     assert not run.named("fail"), run.tap
     assert run.status == 0
+
+
+def test_the_tiny_profile_passes_and_an_avoided_sink_is_never_used(tmp_path):
+    tiny = (ROOT / "configs/tiny.yaml").read_text()
+    run = on_board(LIVE, profile=profile(tmp_path, f"{tiny}avoid_sinks: [etr]\n"), cpus=1)
+    assert (run.status, run.named("fail")) == (0, set()), run.tap
+    assert "to tmc_etf0" in run.tap
+    assert "to tmc_etr0" not in run.tap
+    assert run.cases["etm_default_sink"].reason == "sink avoided"
 
 
 def test_a_case_that_the_board_has_no_memory_for_is_not_started():

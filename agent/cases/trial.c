@@ -11,6 +11,7 @@
 
 #include "base/clock.h"
 #include "base/file.h"
+#include "probe/diagnose.h"
 
 /* With less time than this, the fault is the limit's, and the case should time out. */
 #define LEAST_PATIENCE_MS 2000
@@ -67,6 +68,20 @@ static void visit_sites(struct trial *trial)
 		verdict_adopt(&trial->verdict, &trial->passed_over);
 }
 
+bool trial_fail_unrouted(struct trial *trial)
+{
+	struct error err = { .cause = "see \"sightline doctor\"" };
+	const struct finding *finding;
+	FINDINGS(findings);
+
+	diagnose_hardware(trial->board, &findings);
+	finding = finding_first(&findings, TOPIC_ROUTE);
+	if (finding)
+		err = finding->text;
+	error_write_context(&err, "a tracer has no route to a sink");
+	return trial_error(trial, STAGE_SETUP, &err);
+}
+
 static void run_traced(struct trial *trial)
 {
 	const struct board *board = trial->board;
@@ -84,11 +99,7 @@ static void run_traced(struct trial *trial)
 		visit_sites(trial);
 		return;
 	}
-	verdict_fail(&trial->verdict, STAGE_SETUP,
-		     "there are tracers and sinks, but no route from one to the other");
-	verdict_fix(
-		&trial->verdict,
-		"load coresight-funnel and coresight-replicator, and check the ports in the device tree or ACPI");
+	trial_fail_unrouted(trial);
 }
 
 /* The two processes share the program's pages, which the sum counts twice. */

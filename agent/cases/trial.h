@@ -60,3 +60,5 @@ u64 trial_patience(const struct trial *trial);
 
 /* Fails the case, and returns false. */
 bool trial_error(struct trial *trial, enum stage stage, const struct error *err);
+/* Likewise, with the diagnosis of why some route ends early. */
+bool trial_fail_unrouted(struct trial *trial);

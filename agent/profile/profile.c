@@ -7,12 +7,13 @@
 #include <strings.h>
 
 #include "base/file.h"
+#include "probe/board.h"
+#include "probe/tree.h"
 #include "profile/builtin.h"
 #include "profile/document.h"
 #include "profile/spelling.h"
 
 #define FALLBACK "generic"
-#define LONGEST_COMPATIBLE (4 * KIB)
 
 #define for_each_builtin(it) \
 	for (const struct builtin_profile *it = builtin_profiles; (it)->name; (it)++)
@@ -42,8 +43,7 @@ static int refuse_name(const char *name, struct error *err)
 	CLEANUP(buf_free) struct buf known = { 0 };
 	struct suggestion suggestion = { .typed = name };
 
-	for_each_builtin(builtin)
-	{
+	for_each_builtin(builtin) {
 		suggestion_offer(&suggestion, builtin->name);
 		buf_printf(&known, "%s%s", known.len ? ", " : "", builtin->name);
 	}
@@ -56,8 +56,9 @@ int profile_load(struct profile *profile, const char *name, struct error *err)
 {
 	CLEANUP(buf_free) struct buf text = { 0 };
 
-	for_each_builtin(builtin) if (same_name(builtin->name, name)) return load_builtin(
-		profile, builtin, err);
+	for_each_builtin(builtin)
+		if (same_name(builtin->name, name))
+			return load_builtin(profile, builtin, err);
 	if (!strchr(name, '/') && !file_exists("%s", name))
 		return refuse_name(name, err);
 	if (file_read(name, LARGEST_PROFILE, &text, err))
@@ -89,22 +90,20 @@ static bool claims(const struct builtin_profile *builtin, const char *compatible
 
 int profile_choose(struct profile *profile, const char *root, struct error *err)
 {
-	AUTO_FREE char *path = xasprintf("%s/sys/firmware/devicetree/base/compatible", root);
-	CLEANUP(buf_free) struct buf list = { 0 };
+	/* A board booted by ACPI has none. */
+	CLEANUP(names_free)
+	struct names compatibles =
+		tree_strings(&(struct tree){ .root = root }, DEVICE_TREE_DIR "/compatible");
 
-	/* A board booted by ACPI has no such file. */
-	if (file_read(path, LONGEST_COMPATIBLE, &list, err))
-		list.len = 0;
-	for (size_t at = 0; at < list.len; at += strlen(list.data + at) + 1) {
-		for_each_builtin(builtin)
-		{
-			if (!claims(builtin, list.data + at))
+	vec_for_each(compatible, &compatibles.list) {
+		for_each_builtin(builtin) {
+			if (!claims(builtin, *compatible))
 				continue;
 			if (load_builtin(profile, builtin, err))
 				return -1;
 			snprintf(profile->origin, sizeof(profile->origin),
 				 "%s (built in, chosen by compatible \"%s\")", builtin->name,
-				 list.data + at);
+				 *compatible);
 			return 0;
 		}
 	}

@@ -18,7 +18,7 @@ static void every_route(const struct trial *trial, struct sites *sites)
 			if (cpuset_has(&sink->cpus, cpu))
 				*vec_push(&sites->list) = (struct site){ sink, cpuset_of(cpu) };
 	cpuset_for_each(cpu, &tracers)
-		if (!board_default_sink(board, cpu))
+		if (!board_default_sink(board, cpu) && !cpuset_has(&board->etm.near_avoided, cpu))
 			*vec_push(&sites->list) = (struct site){ NULL, cpuset_of(cpu) };
 }
 
@@ -28,13 +28,8 @@ static bool attempt_route(struct trial *trial, const struct site *site)
 	SESSION(session, trial);
 	struct setup setup;
 
-	if (!site->sink) {
-		verdict_fail(&trial->verdict, STAGE_SETUP,
-			     "the tracer of cpu%d has no route to any sink", marker.cpu);
-		verdict_fix(&trial->verdict,
-			    "check its funnels and ports in the device tree or ACPI");
-		return false;
-	}
+	if (!site->sink)
+		return trial_fail_unrouted(trial);
 	if (!etm_prepare(&session, site, 1, &setup) || !session_open(&session, &setup) ||
 	    !session_start(&session, &marker, 1, CREW_IN_TURN) || !session_finish(&session))
 		return false;

@@ -5,9 +5,15 @@
  * the trace is drained before the next wave. So the path names a thread
  * independently of its context ID, and one can be checked against the other.
  */
+#include <sys/sysinfo.h>
+#include <unistd.h>
+
+#include "base/file.h"
 #include "cases/etm/exact.h"
 #include "cases/etm/site.h"
 
+#define THREADS_MAX "/proc/sys/kernel/threads-max"
+#define SPARE_THREADS 32
 #define LARGEST_WAVE 32
 /* A sync, a context, an address and 17 atoms take under 64; the rest is for interrupts. */
 #define BYTES_PER_THREAD 256
@@ -52,13 +58,38 @@ static bool run_waves(struct session *session, const struct site *site)
 	}
 }
 
+/* The kernel's limit follows the size of RAM, and is under 200 on a board of 80 MiB. */
+static bool make_room(struct trial *trial, u32 threads)
+{
+	AUTO_FREE char *now = file_text(THREADS_MAX);
+	AUTO_FREE char *raised = NULL;
+	struct sysinfo system;
+	struct error err;
+	u64 needed;
+
+	sysinfo(&system);
+	needed = (u64)system.procs + threads + SPARE_THREADS;
+	if (!now || strtoull(now, NULL, 10) >= needed)
+		return true;
+	if (access(THREADS_MAX, W_OK)) {
+		error_write(&err, "kernel.threads-max is %s, and this user may not raise it", now);
+		error_write_fix(&err, "raise it to %" PRIu64 ", or lower budget.threads", needed);
+		return trial_error(trial, STAGE_SETUP, &err);
+	}
+	raised = xasprintf("%" PRIu64, needed);
+	trial->undo(THREADS_MAX, now);
+	verdict_note(&trial->verdict, "kernel.threads-max was raised from %s for the case", now);
+	return !file_write(THREADS_MAX, raised, &err) || trial_error(trial, STAGE_SETUP, &err);
+}
+
 static void run(struct trial *trial)
 {
 	CLEANUP(sites_free) struct sites sites = { 0 };
 	u32 threads = (u32)trial->test->argument;
 	SESSION(session, trial);
 
-	if (!session_launch(&session, threads) || !session_hire(&session, threads, WORKER_THREAD))
+	if (!make_room(trial, threads) || !session_launch(&session, threads) ||
+	    !session_hire(&session, threads, WORKER_THREAD))
 		return;
 	etm_all_cpus(trial, &sites);
 	vec_for_each(site, &sites.list)
