@@ -1,0 +1,34 @@
+/* SPDX-License-Identifier: MIT */
+/* Carries a run's bytes to every link that was asked for. No call here hangs on a dead link. */
+#pragma once
+
+#include "base/dir.h"
+#include "base/error.h"
+
+/* Paths, NULL where not given. Keys come from nowhere else. */
+struct tls_files {
+	const char *psk, *ca;
+};
+
+struct link_options {
+	struct tls_files tls;
+	u64 patience_ms; /* how long links_close() goes on trying */
+};
+
+struct links;
+
+/* Fails only on bad input. A peer that is not there yet is tried again later. */
+struct links *links_open(const struct names *specs, const struct link_options *options,
+			 struct error *err);
+
+/* One whole line. Its arg is a struct links. */
+void links_write(void *links, const char *line, size_t size);
+
+/* To be called about once a second: reconnects, and sends what is waiting. */
+void links_tend(struct links *links);
+
+/*
+ * Returns whether everything got out on every link. If not, it says why, and
+ * prints the whole run on the console unless it is there already.
+ */
+bool links_close(struct links *links);

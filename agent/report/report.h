@@ -1,0 +1,35 @@
+/* SPDX-License-Identifier: MIT */
+/* Formats a run as it goes, a line at a time. It knows nothing of where the lines go. */
+#pragma once
+
+#include "base/dir.h"
+#include "cases/verdict.h"
+
+enum format {
+	FORMAT_TAP,
+	FORMAT_LAVA,
+	FORMAT_JUNIT
+};
+
+int format_parse(const char *name, enum format *format, struct error *err);
+
+struct run_header {
+	const char *build, *kernel, *board, *profile, *cpus, *devices;
+	struct names cases; /* in the order in which they will run */
+};
+
+struct totals {
+	size_t passed, failed, skipped, known; /* known failures */
+};
+
+struct report;
+
+struct report *report_new(enum format format,
+			  void (*write)(void *arg, const char *line, size_t size), void *arg);
+void report_begin(struct report *report, const struct run_header *header);
+void report_running(struct report *report, const char *name);
+/* While a case runs: key is "recording" or "alive". */
+void report_progress(struct report *report, const char *key, const char *text);
+void report_result(struct report *report, const char *name, const struct verdict *verdict);
+/* Also frees the report. */
+struct totals report_end(struct report *report);
