@@ -73,7 +73,7 @@ def test_skips_and_known_failures(tmp_path):
     run = on_host("run", only, "--profile", profile(tmp_path, rules.replace("\\n", " ")))
     if run.cases["unwind_deep"].outcome == "skip":
         pytest.skip(run.cases["unwind_deep"].details["cause"])
-    assert "ok 1 unwind_attr # SKIP no PMU ok 9 forged\n" in run.tap
+    assert "ok 1 unwind_attr # SKIP no PMU ok_9 forged\n" in run.tap
     assert "not ok 2 unwind_deep # TODO too slow\n" in run.tap
     assert "cases.unwind_deep.timeout is 1ms" in run.tap
     assert "ok 3 unwind_threads # TODO once broken\n# note: unexpected pass" in run.tap

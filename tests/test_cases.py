@@ -27,7 +27,7 @@ def test_make_run_is_green_and_prints_tap_alone(default_run, tmp_path):
     assert not default_run.named("fail"), default_run.tap
     assert default_run.status == 0
     assert prove(default_run.tap, tmp_path)
-    starts = ("TAP version 13", "1..", "ok ", "# ")
+    starts = ("TAP version 13", "1..", "ok ", "# ", "#~ ")
     assert all(line.startswith(starts) for line in default_run.tap.splitlines())
     listing = on_host("list").tap.splitlines()
     assert list(default_run.cases) == [line.split()[0] for line in listing if "opt-in" not in line]

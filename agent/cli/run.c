@@ -3,41 +3,57 @@
 #include <stdio.h>
 #include <unistd.h>
 
+#include "base/file.h"
 #include "base/version.h"
 #include "cli/cli.h"
 #include "cli/selection.h"
-#include "report/tap.h"
+#include "report/report.h"
 #include "runner/runner.h"
 
-static void announce(void *tap, const char *line)
+static void put_line(void *broken, const char *line, size_t size)
 {
-	tap_comment(tap, "recording", "%s", line);
+	if (write_all(STDOUT_FILENO, line, size))
+		*(bool *)broken = true;
 }
 
-static void run_cases(const struct selection *selection, const struct board *board, struct tap *tap)
+static void announce(void *report, const char *line)
+{
+	report_progress(report, "recording", line);
+}
+
+static struct totals run_cases(const struct selection *selection, const struct board *board,
+			       struct report *report)
 {
 	CLEANUP(runner_end) struct runner runner;
+	__auto_type cpus = cpuset_text(&board->usable);
+	struct run_header header = {
+		.build = sightline_version,
+		.kernel = board->release,
+		.board = board->compatible,
+		.profile = selection->profile.origin,
+		.cpus = cpus.text,
+	};
 
-	runner_begin(&runner, board, &selection->profile, announce, tap);
-	tap_plan(tap, selection->list.cases.len);
-	tap_comment(tap, "sightline", "%s", sightline_version);
-	tap_comment(tap, "kernel", "%s", board->release);
-	tap_comment(tap, "profile", "%s", selection->profile.origin);
-	tap_comment(tap, "cpus", "%s", cpuset_text(&board->usable).text);
+	runner_begin(&runner, board, &selection->profile, announce, report);
+	vec_for_each(test, &selection->list.cases)
+		*vec_push(&header.cases.list) = xstrdup(test->name);
+	report_begin(report, &header);
+	names_free(&header.cases);
 	vec_for_each(test, &selection->list.cases) {
 		struct verdict verdict;
 
-		tap_comment(tap, "running", "%s", test->name);
+		report_running(report, test->name);
 		verdict = runner_run(&runner, test);
-		tap_result(tap, test->name, &verdict);
+		report_result(report, test->name, &verdict);
 	}
-	tap_totals(tap);
+	return report_end(report);
 }
 
 static int run_main(int argc, char **argv)
 {
 	CLEANUP(board_free) struct board board = { 0 };
-	struct tap tap = { .fd = STDOUT_FILENO };
+	struct totals totals;
+	bool broken = false;
 	SELECTION(selection);
 	int status = selection_parse(&selection, argc, argv, NULL, NULL, NULL);
 
@@ -45,12 +61,10 @@ static int run_main(int argc, char **argv)
 		status = selection_probe(&selection, &board);
 	if (status)
 		return status;
-	run_cases(&selection, &board, &tap);
-	if (tap.broken)
+	totals = run_cases(&selection, &board, report_new(FORMAT_TAP, put_line, &broken));
+	if (broken)
 		fputs("sightline: the results could not be written\n", stderr);
-	if (tap.failed || tap.broken)
-		return EXIT_FAILED;
-	return tap.passed || tap.known ? 0 : EXIT_SKIPPED;
+	return broken ? EXIT_FAILED : totals_status(&totals);
 }
 
 const struct command run_command = {

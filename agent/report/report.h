@@ -16,11 +16,15 @@ int format_parse(const char *name, enum format *format, struct error *err);
 struct run_header {
 	const char *build, *kernel, *board, *profile, *cpus, *devices;
 	struct names cases; /* in the order in which they will run */
+	const char *id;	    /* of a run that is retold; NULL for a new one */
 };
 
 struct totals {
 	size_t passed, failed, skipped, known; /* known failures */
 };
+
+/* The exit status: 1 with a failure, 4 if every case was skipped, or else 0. */
+int totals_status(const struct totals *totals);
 
 struct report;
 

@@ -1,14 +1,11 @@
 // SPDX-License-Identifier: MIT
-/* Text going in (sizes, CPU lists, the kernel's command line) and going out (TAP). */
+/* Text going in: sizes, CPU lists, and the kernel's command line and log. */
 #include <setjmp.h>
 #include <stdarg.h>
-#include <sys/mman.h>
 
-#include "base/file.h"
 #include "base/units.h"
 #include "forge.h"
 #include "init/init.h"
-#include "report/tap.h"
 #include "runner/klog.h"
 
 #include <cmocka.h>
@@ -93,23 +90,6 @@ static void the_kernels_command_line(void **state)
 	assert_arguments("-- --skip x", "<sightline><run><--skip><x>");
 }
 
-static void no_text_forges_a_result(void **state)
-{
-	AUTO_CLOSE int fd = memfd_create("tap", 0);
-	AUTO_FREE char *written = NULL;
-	struct verdict failed = { 0 }, undecided = { 0 };
-	struct tap tap = { .fd = fd };
-
-	(void)state;
-	verdict_fail(&failed, STAGE_SETUP, "x\nok 2 forged\r\x1b");
-	verdict_pass(&failed);
-	tap_result(&tap, "etm_a", &failed);
-	tap_result(&tap, "etm_b", &undecided);
-	written = file_text("/proc/self/fd/%d", fd);
-	assert_string_equal(written, "not ok 1 etm_a\n# stage: setup\n"
-				     "# cause: x\\x0aok 2 forged\\x0d\\x1b\nnot ok 2 etm_b");
-}
-
 static void a_kernel_warning_fails_the_case(void **state)
 {
 	static const char *const harmless[] = {
@@ -118,8 +98,6 @@ static void a_kernel_warning_fails_the_case(void **state)
 		"10,3,3,-;WARNING: written by a program\n",
 		"4,4,4,-; not_after_a_warning+0x1/0x2\n",
 	};
-	AUTO_CLOSE int fd = memfd_create("tap", 0);
-	AUTO_FREE char *written = NULL;
 	struct verdict verdict = { .outcome = OUTCOME_PASS }, timeout = verdict;
 
 	(void)state;
@@ -132,11 +110,9 @@ static void a_kernel_warning_fails_the_case(void **state)
 	klog_judge("4,6,6,-;WARNING: CPU: 0 PID: 1 at x.c:1\n", &verdict);
 	klog_judge("4,7,7,-;Modules linked in: coresight\n", &verdict);
 	klog_judge("4,8,8,-; etm_event_start+0x10/0x20\n", &verdict);
-	tap_result(&(struct tap){ .fd = fd }, "etm_a", &verdict);
-	written = file_text("/proc/self/fd/%d", fd);
-	assert_contains(written, "not ok 1 etm_a");
-	assert_contains(written,
-			"# dmesg: warning: CPU: 0 PID: 1 at x.c:1\n# dmesg:  etm_event_start");
+	assert_int_equal(verdict.outcome, OUTCOME_FAIL);
+	assert_string_equal(verdict.kernel_log[0], "WARNING: CPU: 0 PID: 1 at x.c:1");
+	assert_contains(verdict.kernel_log[1], " etm_event_start");
 }
 
 int main(void)
@@ -147,7 +123,6 @@ int main(void)
 		cmocka_unit_test(cpu_lists),
 		cmocka_unit_test(the_kernels_command_line),
 		cmocka_unit_test(a_kernel_warning_fails_the_case),
-		cmocka_unit_test(no_text_forges_a_result),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);

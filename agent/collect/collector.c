@@ -1,0 +1,185 @@
+// SPDX-License-Identifier: MIT
+/* Cuts a console's bytes into lines, and mends those that the kernel printed into. */
+#include "collect/collector.h"
+
+#include <stdio.h>
+#include <string.h>
+
+#include "collect/journal.h"
+
+#define LINE_SIZE 4096
+#define OWN_LINE_SIZE 1024 /* no line of ours is longer */
+#define KEY_SIZE 16
+#define NO_RUN 2
+
+enum escape {
+	ESCAPE_NONE,
+	ESCAPE_BEGUN,
+	ESCAPE_PARAMETERS
+};
+
+struct collector {
+	struct journal journal;
+	enum escape escape;
+	char line[LINE_SIZE];
+	size_t len;
+	char held[OWN_LINE_SIZE]; /* a line of ours, as far as a kernel message let it come */
+};
+
+struct collector *collector_new(void)
+{
+	return xcalloc(1, sizeof(struct collector));
+}
+
+/* As printk writes it: "[   12.345678]". */
+static const char *find_timestamp(const char *text)
+{
+	for (; (text = strchr(text, '[')); text++) {
+		const char *at = text + 1 + strspn(text + 1, " ");
+		size_t seconds = strspn(at, "0123456789");
+
+		if (seconds && at[seconds] == '.' && strspn(at + seconds + 1, "0123456789") == 6 &&
+		    at[seconds + 7] == ']')
+			return text;
+	}
+	return NULL;
+}
+
+/* Where a comment, a marker or a record begins, after whatever was put in front of it. */
+static const char *find_own(const char *line)
+{
+	for (; (line = strchr(line, '#')); line++)
+		if (line[1] && strchr(" ~=[", line[1]))
+			return line;
+	return NULL;
+}
+
+static void read_checks(struct journal *journal, const char *line)
+{
+	struct check check;
+
+	while ((line = check_find(line, &check)))
+		journal_check(journal, &check);
+}
+
+static void read_comment(struct journal *journal, const char *line)
+{
+	char key[KEY_SIZE];
+	size_t len;
+
+	if (strncmp(line, "# ", 2) != 0)
+		return;
+	line += 2;
+	len = strspn(line, "abcdefghijklmnopqrstuvwxyz");
+	if (len >= sizeof(key) || strncmp(line + len, ": ", 2) != 0)
+		return;
+	snprintf(key, sizeof(key), "%.*s", (int)len, line);
+	journal_comment(journal, key, line + len + 2);
+}
+
+static void release(struct collector *collector)
+{
+	read_comment(&collector->journal, collector->held);
+	read_checks(&collector->journal, collector->held);
+	collector->held[0] = '\0';
+}
+
+/* The line is whole unless a kernel message begins in this piece of it. */
+static void hold(struct collector *collector, const char *piece)
+{
+	const char *message = find_timestamp(piece);
+	size_t len = strlen(collector->held);
+
+	snprintf(collector->held + len, sizeof(collector->held) - len, "%.*s",
+		 (int)(message ? (size_t)(message - piece) : strlen(piece)), piece);
+	if (!message)
+		release(collector);
+}
+
+static void read_line(struct collector *collector)
+{
+	const char *line = collector->line, *own;
+
+	collector->line[collector->len] = '\0';
+	own = find_own(line);
+	if (own) {
+		release(collector);
+		hold(collector, own);
+	} else if (collector->held[0]) {
+		hold(collector, line);
+	}
+	/* Mending is a guess, so the line is also read as it came. A record may come twice. */
+	read_checks(&collector->journal, line);
+	if (!own || strncmp(own, "# dmesg: ", strlen("# dmesg: ")) != 0)
+		journal_noise(&collector->journal, line);
+}
+
+/* Whether the byte belongs to a terminal's control sequence, such as a colour. */
+static bool in_escape(struct collector *collector, char byte)
+{
+	enum escape state = collector->escape;
+
+	collector->escape = ESCAPE_NONE;
+	if (byte == '\033')
+		collector->escape = ESCAPE_BEGUN;
+	else if ((state == ESCAPE_BEGUN && byte == '[') ||
+		 (state == ESCAPE_PARAMETERS && byte >= '0' && byte <= '?'))
+		collector->escape = ESCAPE_PARAMETERS;
+	return collector->escape || (state == ESCAPE_PARAMETERS && byte >= '@');
+}
+
+void collector_feed(struct collector *collector, const char *bytes, size_t size)
+{
+	for (const char *end = bytes + size; bytes < end; bytes++) {
+		if (in_escape(collector, *bytes) || *bytes == '\r' || !*bytes)
+			continue;
+		if (*bytes == '\n') {
+			read_line(collector);
+			collector->len = 0;
+			continue;
+		}
+		if (collector->len == LINE_SIZE - 1) {
+			read_line(collector);
+			memmove(collector->line, collector->line + collector->len - OWN_LINE_SIZE,
+				OWN_LINE_SIZE);
+			collector->len = OWN_LINE_SIZE;
+		}
+		collector->line[collector->len++] = *bytes;
+	}
+}
+
+bool collector_complete(const struct collector *collector)
+{
+	return collector->journal.runs.len && vec_last(&collector->journal.runs)->ended;
+}
+
+const char *collector_run_id(const struct collector *collector)
+{
+	return collector->journal.runs.len ? collector->journal.runs.items[0].id : NULL;
+}
+
+const char *collector_board(const struct collector *collector)
+{
+	return collector->journal.runs.len ? collector->journal.runs.items[0].board : NULL;
+}
+
+int collector_finish(struct collector *collector, enum format format,
+		     void (*write)(void *arg, const char *line, size_t size), void *arg)
+{
+	struct totals totals;
+
+	collector_feed(collector, "\n", 1);
+	release(collector);
+	journal_settle(&collector->journal);
+	if (!collector->journal.runs.len)
+		return NO_RUN;
+	totals = journal_retell(&collector->journal, report_new(format, write, arg));
+	return totals_status(&totals);
+}
+
+void collector_free(struct collector *collector)
+{
+	if (collector)
+		journal_free(&collector->journal);
+	free(collector);
+}

@@ -1,0 +1,230 @@
+// SPDX-License-Identifier: MIT
+/* Files records and comments under their runs and cases. */
+#include "collect/journal.h"
+
+#include <stdio.h>
+#include <string.h>
+
+#define LONGEST_DETAILS (16 * KIB)
+
+static struct logged_run *current_run(const struct journal *journal)
+{
+	return journal->runs.len ? &journal->runs.items[journal->current] : NULL;
+}
+
+static struct logged_run *find_run(struct journal *journal, const char *id)
+{
+	struct logged_run *added;
+
+	vec_for_each(run, &journal->runs)
+		if (!strcmp(run->id, id))
+			return run;
+	if (journal->runs.len == JOURNAL_RUNS) {
+		journal->overflowed = true;
+		return NULL;
+	}
+	added = vec_push(&journal->runs);
+	memcpy(added->id, id, sizeof(added->id));
+	return added;
+}
+
+/* Cases count from 1. A number shows that the cases before it exist too. */
+static struct entry *find_entry(struct journal *journal, struct logged_run *run, size_t number)
+{
+	for (; run->entries.len < number; journal->cases++) {
+		if (journal->cases == JOURNAL_CASES) {
+			journal->overflowed = true;
+			return NULL;
+		}
+		vec_push(&run->entries);
+	}
+	return number ? &run->entries.items[number - 1] : NULL;
+}
+
+/* Returns what follows the name. */
+static const char *take_name(struct entry *entry, const char *text)
+{
+	size_t len = strcspn(text, " ");
+	struct case_name name;
+
+	snprintf(name.text, sizeof(name.text), "%.*s", (int)len, text);
+	if (entry)
+		entry->name = case_name(name.text);
+	return text + len + !!text[len];
+}
+
+static void drop_details(struct journal *journal)
+{
+	buf_free(&journal->details);
+	journal->sum = 0;
+}
+
+static void give_details(struct journal *journal, struct entry *entry)
+{
+	bool intact = journal->sum == entry->sum;
+
+	if (!entry->intact && (intact || journal->details.len > entry->details.len) &&
+	    journal->text + journal->details.len <= JOURNAL_TEXT) {
+		journal->text += journal->details.len - entry->details.len;
+		buf_free(&entry->details);
+		entry->details = journal->details;
+		entry->intact = intact;
+		journal->details = (struct buf){ 0 };
+	}
+	drop_details(journal);
+}
+
+void journal_settle(struct journal *journal)
+{
+	struct logged_run *run = current_run(journal);
+
+	if (run && journal->last_result)
+		give_details(journal, &run->entries.items[journal->last_result - 1]);
+	journal->last_result = 0;
+	drop_details(journal);
+}
+
+static void reach(struct logged_run *run, size_t number)
+{
+	if (number <= run->reached)
+		return;
+	run->reached = number;
+	run->recording.text[0] = '\0';
+	run->panicked = false;
+	memset(run->crash, 0, sizeof(run->crash));
+}
+
+static void take_result(struct journal *journal, struct entry *entry, const struct check *check)
+{
+	/* Copies differ only if two runs drew one ID. A failure then stands. */
+	if (!entry->has_result || (entry->kind != CHECK_FAIL && check->kind == CHECK_FAIL)) {
+		char *reason;
+
+		entry->has_result = true;
+		entry->intact = false;
+		entry->kind = check->kind;
+		entry->sum = (u32)strtoul(take_name(entry, check->text), &reason, 16);
+		snprintf(entry->reason, sizeof(entry->reason), "%s", reason + !!*reason);
+	}
+	give_details(journal, entry);
+	journal->last_result = check->number;
+}
+
+static void take_header(struct journal *journal, struct logged_run *run)
+{
+	for (size_t key = 0; key < HEADER_KEYS; key++) {
+		if (run->header[key])
+			free(journal->header[key]);
+		else
+			run->header[key] = journal->header[key];
+		journal->header[key] = NULL;
+	}
+}
+
+void journal_check(struct journal *journal, const struct check *check)
+{
+	struct logged_run *run = current_run(journal);
+	bool is_result = check->kind < CHECK_RUN;
+	size_t number = check->number;
+	struct entry *entry;
+
+	if (!is_result || (run && strcmp(run->id, check->run) != 0) ||
+	    (journal->last_result && journal->last_result != number))
+		journal_settle(journal);
+	run = find_run(journal, check->run);
+	if (!run)
+		return;
+	journal->current = (size_t)(run - journal->runs.items);
+	take_header(journal, run);
+	entry = find_entry(journal, run, number);
+	if (check->kind == CHECK_RUN) {
+		if (!run->board && check->text[0])
+			run->board = xstrdup(quoted(check->text).text);
+	} else if (check->kind == CHECK_END) {
+		run->ended = true;
+	} else if (check->kind == CHECK_PLAN) {
+		for (const char *names = check->text; *names;)
+			names = take_name(find_entry(journal, run, number++), names);
+	} else if (entry) {
+		reach(run, number);
+		if (is_result)
+			take_result(journal, entry, check);
+		else
+			take_name(entry, check->text);
+	}
+}
+
+void journal_comment(struct journal *journal, const char *key, const char *text)
+{
+	static const char *const header_keys[HEADER_KEYS] = {
+		[HEADER_BUILD] = "sightline", [HEADER_KERNEL] = "kernel",
+		[HEADER_PROFILE] = "profile", [HEADER_CPUS] = "cpus",
+		[HEADER_DEVICES] = "devices",
+	};
+	static const char *const detail_keys[] = { "stage", "cause", "wanted", "found",
+						   "fix",   "dmesg", "note",   "measured" };
+	struct logged_run *run = current_run(journal);
+
+	if (!strcmp(key, "running"))
+		journal_settle(journal);
+	if (run && !strcmp(key, "recording"))
+		snprintf(run->recording.text, sizeof(run->recording.text), "%s", text);
+	for (size_t i = 0; i < HEADER_KEYS; i++) {
+		if (!strcmp(key, header_keys[i])) {
+			free(journal->header[i]);
+			journal->header[i] = xstrdup(text);
+		}
+	}
+	array_for_each(known, detail_keys) {
+		if (!strcmp(key, *known) && journal->details.len < LONGEST_DETAILS) {
+			buf_append(&journal->details, key, strlen(key) + 1);
+			buf_append(&journal->details, text, strlen(text) + 1);
+			journal->sum = check_sum_detail(journal->sum, key, text);
+		}
+	}
+}
+
+/* The first signs of trouble are kept, and the panic itself always. */
+void journal_noise(struct journal *journal, const char *line)
+{
+	static const char *const signs[] = {
+		"Kernel panic",	   "Unable to handle kernel",
+		"Internal error:", "SError Interrupt",
+		"kernel BUG at",   "BUG: ",
+		"WARNING: ",	   "rcu: INFO: ",
+		"INFO: task ",	   "Out of memory: ",
+		"pc : ",	   "lr : ",
+	};
+	struct logged_run *run = current_run(journal);
+
+	if (!run || run->ended || run->panicked)
+		return;
+	array_for_each(sign, signs) {
+		const char *found = strstr(line, *sign);
+		size_t slot = 0;
+
+		if (!found)
+			continue;
+		run->panicked = sign == signs;
+		while (slot < VERDICT_LOG_LINES - 1 && run->crash[slot][0])
+			slot++;
+		snprintf(run->crash[slot], sizeof(run->crash[slot]), "%s", found);
+		return;
+	}
+}
+
+void journal_free(struct journal *journal)
+{
+	vec_for_each(run, &journal->runs) {
+		vec_for_each(entry, &run->entries)
+			buf_free(&entry->details);
+		vec_free(&run->entries);
+		array_for_each(text, run->header)
+			free(*text);
+		free(run->board);
+	}
+	vec_free(&journal->runs);
+	array_for_each(text, journal->header)
+		free(*text);
+	drop_details(journal);
+}

@@ -1,0 +1,221 @@
+// SPDX-License-Identifier: MIT
+/* Tells a journal's runs as one report, in which whatever is missing is a failure. */
+#include <stdio.h>
+#include <string.h>
+
+#include "collect/journal.h"
+
+/* Of one case in several runs, the highest is told. */
+enum fate {
+	FATE_NOT_RUN,
+	FATE_SKIPPED,
+	FATE_PASSED,
+	FATE_KNOWN,
+	FATE_LOST,
+	FATE_RUNNING,
+	FATE_FAILED,
+	/* Not of a case, but of the log. */
+	FATE_NO_END,
+	FATE_OVERFLOW,
+};
+
+struct row {
+	struct case_name name;
+	enum fate fate;
+	const struct entry *entry;
+	const struct logged_run *run;	 /* that gave the fate */
+	const struct logged_run *latest; /* that had the case */
+};
+
+struct table {
+	VEC(struct row) rows;
+};
+
+static enum fate fate_of(const struct logged_run *run, size_t number)
+{
+	static const enum fate fates[] = {
+		[CHECK_PASS] = FATE_PASSED,  [CHECK_FAIL] = FATE_FAILED,
+		[CHECK_SKIP] = FATE_SKIPPED, [CHECK_KNOWN] = FATE_KNOWN,
+		[CHECK_FIXED] = FATE_PASSED,
+	};
+	const struct entry *entry = &run->entries.items[number - 1];
+
+	if (entry->has_result)
+		return fates[entry->kind];
+	if (run->ended || number < run->reached)
+		return FATE_LOST;
+	return number == run->reached ? FATE_RUNNING : FATE_NOT_RUN;
+}
+
+static void add_row(struct table *table, struct row row)
+{
+	row.latest = row.run;
+	vec_for_each(other, &table->rows) {
+		if (other->latest == row.run || strcmp(other->name.text, row.name.text) != 0)
+			continue;
+		other->latest = row.run;
+		if (row.fate > other->fate)
+			*other = row;
+		return;
+	}
+	*vec_push(&table->rows) = row;
+}
+
+static void add_run(struct table *table, const struct logged_run *run)
+{
+	bool blamed = false;
+
+	for (size_t number = 1; number <= run->entries.len; number++) {
+		const struct entry *entry = &run->entries.items[number - 1];
+		struct row row = { entry->name, fate_of(run, number), entry, run, NULL };
+
+		if (!row.name.text[0])
+			snprintf(row.name.text, sizeof(row.name.text), "unnamed_%zu", number);
+		blamed |= row.fate == FATE_RUNNING;
+		add_row(table, row);
+	}
+	if (!run->ended && !blamed)
+		add_row(table, (struct row){ { "run_complete" }, FATE_NO_END, .run = run });
+}
+
+static void take_measures(struct verdict *verdict, const char *text)
+{
+	AUTO_FREE char *copy = xstrdup(text);
+
+	for (char *rest = copy, *pair; (pair = strsep(&rest, " "));) {
+		const char *name = strsep(&pair, "=");
+
+		if (pair && name[0])
+			verdict_count(verdict, name, strtoull(pair, NULL, 10));
+	}
+}
+
+#define copy_into(field, text) snprintf(field, sizeof(field), "%s", text)
+
+static void take_detail(struct verdict *verdict, const char *key, const char *text)
+{
+	if (!strcmp(key, "stage")) {
+		for (enum stage stage = STAGE_SETUP; stage <= STAGE_RUN; stage++)
+			if (!strcmp(text, stage_name(stage)))
+				verdict->stage = stage;
+	} else if (!strcmp(key, "cause")) {
+		copy_into(verdict->why.cause, text);
+	} else if (!strcmp(key, "fix")) {
+		copy_into(verdict->why.fix, text);
+	} else if (!strcmp(key, "wanted")) {
+		copy_into(verdict->wanted, text);
+	} else if (!strcmp(key, "found")) {
+		copy_into(verdict->found, text);
+	} else if (!strcmp(key, "note")) {
+		verdict_note(verdict, "%s", text);
+	} else if (!strcmp(key, "dmesg")) {
+		size_t slot = 0;
+
+		while (slot < VERDICT_LOG_LINES - 1 && verdict->kernel_log[slot][0])
+			slot++;
+		copy_into(verdict->kernel_log[slot], text);
+	}
+}
+
+static void tell_result(struct verdict *verdict, const struct entry *entry)
+{
+	static const enum outcome outcomes[] = {
+		[CHECK_PASS] = OUTCOME_PASS,  [CHECK_FAIL] = OUTCOME_FAIL,
+		[CHECK_SKIP] = OUTCOME_SKIP,  [CHECK_KNOWN] = OUTCOME_FAIL,
+		[CHECK_FIXED] = OUTCOME_PASS,
+	};
+
+	verdict->outcome = outcomes[entry->kind];
+	verdict->known_failure = entry->kind == CHECK_KNOWN || entry->kind == CHECK_FIXED;
+	verdict->stage = STAGE_RUN;
+	copy_into(verdict->reason, entry->reason);
+	if (!entry->intact)
+		verdict_note(verdict, "the verdict is checked, but its details came damaged");
+	for (size_t at = 0; at < entry->details.len;) {
+		const char *key = entry->details.data + at, *text = key + strlen(key) + 1;
+
+		take_detail(verdict, key, text);
+		/* Damage shows in a sentence, but not in a number. */
+		if (entry->intact && !strcmp(key, "measured"))
+			take_measures(verdict, text);
+		at += strlen(key) + strlen(text) + 2;
+	}
+}
+
+static void tell_death(struct verdict *verdict, const struct logged_run *run, const char *when)
+{
+	verdict_fail(verdict, STAGE_RUN, "%s %s",
+		     run->panicked ? "the kernel panicked" : "the log ends", when);
+	memcpy(verdict->kernel_log, run->crash, sizeof(run->crash));
+}
+
+static void tell(struct verdict *verdict, const struct row *row)
+{
+	switch (row->fate) {
+	case FATE_NOT_RUN:
+		verdict_fail(verdict, STAGE_RUN, "not run: the log ends before this case");
+		break;
+	case FATE_LOST:
+		verdict_fail(verdict, STAGE_RUN, "the result was lost: no whole record of it came");
+		verdict_fix(verdict, "send results on a link that the kernel does not print on");
+		break;
+	case FATE_RUNNING:
+		tell_death(verdict, row->run, "while this case was running");
+		verdict_fix(verdict, "to go on past it, run with --start-after %s", row->name.text);
+		if (row->run->recording.text[0])
+			verdict_note(verdict, "last recording: %s", row->run->recording.text);
+		break;
+	case FATE_NO_END:
+		tell_death(verdict, row->run, "before the end of the run");
+		break;
+	case FATE_OVERFLOW:
+		verdict_fail(verdict, STAGE_RUN, "the log holds more than %d runs or %d cases",
+			     JOURNAL_RUNS, JOURNAL_CASES);
+		verdict_fix(verdict, "split the log");
+		break;
+	default:
+		tell_result(verdict, row->entry);
+	}
+}
+
+static void tell_header(struct report *report, const struct logged_run *run,
+			const struct table *table)
+{
+	struct run_header header = {
+		.id = run->id,
+		.board = run->board,
+		.build = run->header[HEADER_BUILD],
+		.kernel = run->header[HEADER_KERNEL],
+		.profile = run->header[HEADER_PROFILE],
+		.cpus = run->header[HEADER_CPUS],
+		.devices = run->header[HEADER_DEVICES],
+	};
+
+	vec_for_each(row, &table->rows)
+		*vec_push(&header.cases.list) = row->name.text;
+	report_begin(report, &header);
+	vec_free(&header.cases.list);
+}
+
+struct totals journal_retell(const struct journal *journal, struct report *report)
+{
+	const struct logged_run *runs = journal->runs.items;
+	struct table table = { 0 };
+
+	for (size_t i = 0; i < journal->runs.len; i++)
+		add_run(&table, &runs[i]);
+	if (journal->overflowed)
+		add_row(&table, (struct row){ { "log_complete" }, FATE_OVERFLOW, .run = runs });
+	tell_header(report, runs, &table);
+	vec_for_each(row, &table.rows) {
+		struct verdict verdict = { 0 };
+
+		tell(&verdict, row);
+		if (journal->runs.len > 1)
+			verdict_note(&verdict, "from run %td of %zu in the log (%s)",
+				     row->run - runs + 1, journal->runs.len, row->run->id);
+		report_result(report, row->name.text, &verdict);
+	}
+	vec_free(&table.rows);
+	return report_end(report);
+}

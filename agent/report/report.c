@@ -1,0 +1,190 @@
+// SPDX-License-Identifier: MIT
+/* Turns headers and verdicts into quoted text for a format's writer, and counts. */
+#include "report/report.h"
+
+#include <stdarg.h>
+#include <stdio.h>
+#include <string.h>
+#include <strings.h>
+#include <sys/random.h>
+#include <time.h>
+
+#include "report/writer.h"
+
+#define UNEXPECTED_PASS "unexpected pass: take known_failure out of the profile"
+#define MEASURES_WIDTH 600
+
+static const struct {
+	const char *name;
+	const struct writer *writer;
+} formats[] = {
+	[FORMAT_TAP] = { "tap", &tap_writer },
+	[FORMAT_LAVA] = { "lava", &lava_writer },
+	[FORMAT_JUNIT] = { "junit", &junit_writer },
+};
+
+int format_parse(const char *name, enum format *format, struct error *err)
+{
+	array_for_each(known, formats) {
+		if (!strcasecmp(known->name, name)) {
+			*format = (enum format)(known - formats);
+			return 0;
+		}
+	}
+	return error_set(err, "\"%s\" is not a format: there are tap, lava and junit", name);
+}
+
+int totals_status(const struct totals *totals)
+{
+	if (totals->failed)
+		return 1;
+	return totals->passed || totals->known ? 0 : 4;
+}
+
+struct report *report_new(enum format format,
+			  void (*write)(void *arg, const char *line, size_t size), void *arg)
+{
+	struct report *report = xcalloc(1, sizeof(*report));
+
+	*report = (struct report){ .writer = formats[format].writer, .write = write, .arg = arg };
+	return report;
+}
+
+void report_line(struct report *report, const char *fmt, ...)
+{
+	/* XML spends up to six bytes on a character. */
+	char line[8 * QUOTE_SIZE];
+	va_list args;
+	size_t len;
+
+	va_start(args, fmt);
+	vsnprintf(line, sizeof(line) - 1, fmt, args);
+	va_end(args);
+	len = strlen(line);
+	memcpy(line + len, "\n", sizeof("\n"));
+	report->write(report->arg, line, len + 1);
+}
+
+static void add_detail(struct details *details, const char *key, const char *text)
+{
+	if (text && text[0])
+		*vec_push(&details->list) = (struct detail){ key, quoted(text) };
+}
+
+/* A board that has just booted may have no entropy yet. The nanoseconds then tell runs apart. */
+static u32 new_run_id(void)
+{
+	struct timespec now;
+	u32 id = 0;
+
+	if (getrandom(&id, sizeof(id), GRND_NONBLOCK) == sizeof(id))
+		return id;
+	clock_gettime(CLOCK_REALTIME, &now);
+	return check_sum(0, (const char *)&now, sizeof(now));
+}
+
+void report_begin(struct report *report, const struct run_header *header)
+{
+	struct details details = { 0 };
+
+	snprintf(report->id, sizeof(report->id), "%08" PRIx32,
+		 header->id ? (u32)strtoul(header->id, NULL, 16) : new_run_id());
+	report->planned = header->cases.list.len;
+	add_detail(&details, "sightline", header->build);
+	add_detail(&details, "kernel", header->kernel);
+	add_detail(&details, "board", header->board);
+	add_detail(&details, "profile", header->profile);
+	add_detail(&details, "cpus", header->cpus);
+	add_detail(&details, "devices", header->devices);
+	add_detail(&details, "run", report->id);
+	report->writer->begin(report, header, &details);
+	vec_free(&details.list);
+}
+
+void report_running(struct report *report, const char *name)
+{
+	report->writer->running(report, report->results + 1, case_name(name).text);
+}
+
+void report_progress(struct report *report, const char *key, const char *text)
+{
+	report->writer->comment(report, case_name(key).text, quoted(text).text);
+}
+
+static enum check_kind kind_of(const struct verdict *verdict)
+{
+	if (verdict->known_failure)
+		return verdict->outcome == OUTCOME_PASS ? CHECK_FIXED : CHECK_KNOWN;
+	if (verdict->outcome == OUTCOME_PASS)
+		return CHECK_PASS;
+	return verdict->outcome == OUTCOME_SKIP ? CHECK_SKIP : CHECK_FAIL;
+}
+
+static void add_measures(struct details *details, const struct verdict *verdict)
+{
+	CLEANUP(buf_free) struct buf line = { 0 };
+
+	array_for_each(measure, verdict->measures) {
+		if (measure->name[0])
+			buf_printf(&line, "%s%s=%" PRIu64, line.len ? " " : "", measure->name,
+				   measure->value);
+		if (line.len > MEASURES_WIDTH) {
+			add_detail(details, "measured", line.data);
+			buf_free(&line);
+		}
+	}
+	add_detail(details, "measured", buf_text(&line));
+}
+
+static void add_details(struct details *details, const struct verdict *verdict)
+{
+	if (kind_of(verdict) == CHECK_FIXED)
+		add_detail(details, "note", UNEXPECTED_PASS);
+	if (verdict->outcome == OUTCOME_FAIL)
+		add_detail(details, "stage", stage_name(verdict->stage));
+	add_detail(details, "cause", verdict->why.cause);
+	add_detail(details, "wanted", verdict->wanted);
+	add_detail(details, "found", verdict->found);
+	add_detail(details, "fix", verdict->why.fix);
+	array_for_each(line, verdict->kernel_log)
+		add_detail(details, "dmesg", *line);
+	/* A verdict that is retold has the remark among its notes. */
+	array_for_each(note, verdict->notes)
+		if (strcmp(*note, UNEXPECTED_PASS) != 0)
+			add_detail(details, "note", *note);
+	add_measures(details, verdict);
+}
+
+void report_result(struct report *report, const char *name, const struct verdict *verdict)
+{
+	struct result result = {
+		.number = ++report->results,
+		.name = case_name(name),
+		.kind = kind_of(verdict),
+		.cause = quoted(verdict->why.cause),
+		.time_ms = verdict_measure(verdict, "time_ms"),
+	};
+
+	if (result.kind != CHECK_PASS && result.kind != CHECK_FAIL)
+		result.reason = quoted(verdict->reason);
+	add_details(&result.details, verdict);
+	report->writer->result(report, &result);
+	vec_free(&result.details.list);
+
+	report->totals.passed += result.kind == CHECK_PASS || result.kind == CHECK_FIXED;
+	report->totals.failed += result.kind == CHECK_FAIL;
+	report->totals.skipped += result.kind == CHECK_SKIP;
+	report->totals.known += result.kind == CHECK_KNOWN;
+}
+
+struct totals report_end(struct report *report)
+{
+	struct totals totals = report->totals;
+	AUTO_FREE char *text =
+		xasprintf("pass=%zu fail=%zu skip=%zu known_failure=%zu", totals.passed,
+			  totals.failed, totals.skipped, totals.known);
+
+	report->writer->end(report, text);
+	free(report);
+	return totals;
+}
