@@ -1,0 +1,25 @@
+/* SPDX-License-Identifier: MIT */
+/* A link as people type it. */
+#pragma once
+
+#include "base/error.h"
+
+enum link_kind {
+	LINK_STDOUT,
+	LINK_KMSG,
+	LINK_FILE,
+	LINK_SERIAL,
+	LINK_TCP,
+	LINK_TLS
+};
+
+struct address {
+	enum link_kind kind;
+	char place[1024]; /* a path, or a host without brackets; a listener's may be empty */
+	u16 port;
+	u32 speed;
+};
+
+/* Whether the text starts as a link does, and so is no plain file name. */
+bool address_has_scheme(const char *text);
+int address_parse(const char *text, struct address *address, struct error *err);

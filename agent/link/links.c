@@ -1,0 +1,218 @@
+// SPDX-License-Identifier: MIT
+/* Keeps the run, shows it to every link, and decides how long each may take. */
+#include "link/links.h"
+
+#include <string.h>
+#include <unistd.h>
+
+#include "base/text.h"
+#include "link/link.h"
+#include "link/serial.h"
+#include "link/tls.h"
+
+/* A link that takes nothing for this long is not waited for again until it has caught up. */
+#define STALL_MS 2000
+/* Each link's turn, when several are being finished. */
+#define TURN_MS 50
+#define SETTLE_MS 3000
+
+struct outlet {
+	char *name;
+	struct address address;
+	struct link *link;
+	enum delivery delivery;
+};
+
+struct links {
+	VEC(struct outlet) outlets;
+	struct buf run;
+	struct tls_config *tls;
+	u64 patience_ms;
+};
+
+static void links_free(struct links *links)
+{
+	vec_for_each(outlet, &links->outlets) {
+		if (outlet->link)
+			outlet->link->free(outlet->link);
+		free(outlet->name);
+	}
+	vec_free(&links->outlets);
+	tls_config_free(links->tls);
+	buf_free(&links->run);
+	free(links);
+}
+
+static bool is_network(const struct address *address)
+{
+	return address->kind == LINK_TCP || address->kind == LINK_TLS;
+}
+
+static int add(struct links *links, const char *spec, struct error *err)
+{
+	struct address address;
+
+	if (address_parse(spec, &address, err))
+		return -1;
+	if (is_network(&address) && (!*address.place || !address.port))
+		return error_set(err, "link \"%s\": needs a host and a port", printable(spec).text);
+	if (address.kind == LINK_SERIAL && serial_check_speed(address.speed, err))
+		return -1;
+	vec_for_each(other, &links->outlets)
+		if (other->address.kind == address.kind && other->address.port == address.port &&
+		    !strcmp(other->address.place, address.place))
+			return 0;
+	*vec_push(&links->outlets) =
+		(struct outlet){ .name = xstrdup(printable(spec).text), .address = address };
+	return 0;
+}
+
+static int load_keys(struct links *links, const struct tls_files *files, struct error *err)
+{
+	vec_for_each(outlet, &links->outlets) {
+		if (outlet->address.kind == LINK_TLS) {
+			links->tls = tls_client_config(files->psk, files->ca, err);
+			return links->tls ? 0 : -1;
+		}
+	}
+	/* Whoever gave a key believes that the results are protected. */
+	vec_for_each(outlet, &links->outlets)
+		if (outlet->address.kind == LINK_TCP && (files->psk || files->ca))
+			return error_set(err, "%s is plain text: a key or CA needs tls://",
+					 outlet->name);
+	return 0;
+}
+
+static struct link *open_link(const struct links *links, const struct address *address,
+			      struct error *err)
+{
+	if (address->kind == LINK_STDOUT)
+		return stream_link_borrow(STDOUT_FILENO);
+	if (address->kind == LINK_KMSG)
+		return kmsg_link_open();
+	if (!is_network(address))
+		return stream_link_open(address, err);
+	return net_link_open(address, address->kind == LINK_TLS ? links->tls : NULL,
+			     MIN(SETTLE_MS, links->patience_ms / 2));
+}
+
+/* No file is truncated until every name and key has been checked. */
+static int open_all(struct links *links, const struct names *specs, const struct tls_files *files,
+		    struct error *err)
+{
+	vec_for_each(spec, &specs->list)
+		if (add(links, *spec, err))
+			return -1;
+	if ((!specs->list.len && add(links, "stdout", err)) || load_keys(links, files, err))
+		return -1;
+	vec_for_each(outlet, &links->outlets) {
+		outlet->link = open_link(links, &outlet->address, err);
+		if (!outlet->link)
+			return -1;
+	}
+	return 0;
+}
+
+struct links *links_open(const struct names *specs, const struct link_options *options,
+			 struct error *err)
+{
+	struct links *links = xcalloc(1, sizeof(*links));
+
+	links->patience_ms = options->patience_ms;
+	if (!open_all(links, specs, &options->tls, err))
+		return links;
+	links_free(links);
+	return NULL;
+}
+
+void links_write(void *arg, const char *line, size_t size)
+{
+	struct links *links = arg;
+
+	buf_append(&links->run, line, size);
+	vec_for_each(outlet, &links->outlets) {
+		u64 until = outlet->delivery == DELIVERY_DONE ? clock_ms() + STALL_MS : 0;
+
+		outlet->delivery = outlet->link->push(outlet->link, &links->run, until);
+	}
+}
+
+void links_tend(struct links *links)
+{
+	vec_for_each(outlet, &links->outlets)
+		if (links->run.len)
+			outlet->delivery = outlet->link->push(outlet->link, &links->run, 0);
+}
+
+static void finish_all(struct links *links)
+{
+	u64 deadline = clock_ms() + links->patience_ms;
+	bool pending;
+
+	vec_for_each(outlet, &links->outlets)
+		outlet->delivery = DELIVERY_PENDING;
+	do {
+		u64 round_end = clock_ms() + TURN_MS;
+
+		pending = false;
+		vec_for_each(outlet, &links->outlets) {
+			if (outlet->delivery == DELIVERY_PENDING)
+				outlet->delivery = outlet->link->finish(outlet->link, &links->run,
+									clock_ms() + TURN_MS);
+			pending |= outlet->delivery == DELIVERY_PENDING;
+		}
+		if (pending)
+			wait_for(-1, 0, round_end);
+	} while (pending && clock_ms() < deadline);
+}
+
+/* However slow the console is, this goes on for as long as it takes bytes. */
+static bool print(int fd, const struct buf *text)
+{
+	struct link *link = stream_link_borrow(fd);
+	enum delivery delivery;
+	size_t before;
+
+	do {
+		before = link->sent;
+		delivery = link->push(link, text, clock_ms() + STALL_MS);
+	} while (delivery == DELIVERY_PENDING && link->sent > before);
+	before = link->sent;
+	link->free(link);
+	return before == text->len;
+}
+
+static void complain(const struct outlet *outlet)
+{
+	CLEANUP(buf_free) struct buf text = { 0 };
+	const struct error *why = &outlet->link->why;
+
+	buf_printf(&text, "sightline: the results did not get out on %s: %s\n", outlet->name,
+		   why->cause);
+	if (*why->fix)
+		buf_printf(&text, "sightline: %s\n", why->fix);
+	print(STDERR_FILENO, &text);
+}
+
+bool links_close(struct links *links)
+{
+	bool all_out = true, on_console = false, stdout_works = true;
+
+	if (links->run.len)
+		finish_all(links);
+	vec_for_each(outlet, &links->outlets) {
+		enum link_kind kind = outlet->address.kind;
+
+		if (outlet->delivery == DELIVERY_DONE) {
+			on_console |= kind == LINK_STDOUT || kind == LINK_KMSG;
+			continue;
+		}
+		complain(outlet);
+		all_out = false;
+		stdout_works &= kind != LINK_STDOUT;
+	}
+	if (!all_out && !on_console && !(stdout_works && print(STDOUT_FILENO, &links->run)))
+		print(STDERR_FILENO, &links->run);
+	links_free(links);
+	return all_out;
+}
