@@ -190,7 +190,7 @@ static void complain(const struct outlet *outlet)
 	buf_printf(&text, "sightline: the results did not get out on %s: %s\n", outlet->name,
 		   why->cause);
 	if (*why->fix)
-		buf_printf(&text, "sightline: %s\n", why->fix);
+		buf_printf(&text, "sightline: fix: %s\n", why->fix);
 	print(STDERR_FILENO, &text);
 }
 
