@@ -147,10 +147,11 @@ def test_the_decode_cases_stay_within_their_plan():
 def test_limits_hold_when_a_case_cannot_be_killed():
     forever = "({ for (;;) schedule_timeout_uninterruptible(HZ); 1; })"
     stuck = edit.Bug("stuck", "", SPE, "arm_spe_pmu_setup_aux", "nr_pages < 2", forever)
-    args = "--only spe_memory,unwind_attr,spe_fields --case-timeout 5s"
+    args = "--only spe_memory,unwind_attr,spe_fields --case-timeout 7s"
     run = on_board(args, drivers=edit.modules(stuck), cpus=1)
     case = run.cases["spe_memory"]
-    assert case.details["cause"] == "timeout: --case-timeout is 5s"
+    assert case.details["cause"] == "timeout: --case-timeout is 7s"
+    assert "# alive: spe_memory" in run.tap
     assert "cannot be killed" in case.details["note"]
     assert (run.named("pass"), run.status) == ({"unwind_attr"}, 1)
 

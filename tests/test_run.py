@@ -5,6 +5,7 @@ import os
 import re
 import signal
 import subprocess
+from pathlib import Path
 
 import pytest
 
@@ -141,3 +142,27 @@ def test_the_manual_has_every_case():
     table = (ROOT / "docs/cases.md").read_text()
     names = {re.sub(r"^(etm_threads|decode)_.*", r"\1_N", name) for name in listed()}
     assert set(re.findall(r"^\| `(\w+?)(?:AME)?` \|", table, re.M)) == names
+
+
+def test_start_after_goes_on_with_the_next_case():
+    only = "--only=etm_calls,etm_idle,spe_fork"
+    assert list(on_host("run", only, "--start-after=etm_calls").cases) == ["etm_idle", "spe_fork"]
+    assert on_host("run", only, "--start-after=etm_mixed").status == 2
+
+
+def test_repeat_reports_a_flaky_case():
+    """The second run's process is killed, as a crash would end it."""
+    command = [HOST_AGENT, "run", "--only=unwind_threads", "--repeat=4"]
+    with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as agent:
+        children, seen = Path(f"/proc/{agent.pid}/task/{agent.pid}/children"), []
+        while agent.poll() is None and len(seen) < 2:
+            seen += [pid for pid in children.read_text().split() if pid not in seen]
+        if len(seen) < 2:
+            pytest.skip("this user may not sample")
+        os.kill(int(seen[1]), signal.SIGKILL)
+        run = Run(agent.wait(60), agent.stdout.read())
+    cause = run.cases["unwind_threads"].details["cause"]
+    assert cause == "flaky, with 3 passes in 4 runs: the case crashed: Killed"
+    assert run.status == 1
+    steady = on_host("run", "--only=unwind_attr", "--repeat=3").cases["unwind_attr"]
+    assert (steady.outcome, steady.measured["passes"]) == ("pass", 3)

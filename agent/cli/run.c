@@ -1,76 +1,222 @@
 // SPDX-License-Identifier: MIT
 /* sightline run */
-#include <stdio.h>
-#include <unistd.h>
+#include <string.h>
+#include <strings.h>
 
-#include "base/file.h"
+#include "base/clock.h"
+#include "base/units.h"
 #include "base/version.h"
 #include "cli/cli.h"
 #include "cli/selection.h"
+#include "link/links.h"
 #include "report/report.h"
 #include "runner/runner.h"
 
-static void put_line(void *broken, const char *line, size_t size)
+#define HEARTBEAT_MS (5 * SECOND_MS)
+#define LINK_TIMEOUT_MS (30 * SECOND_MS)
+#define MOST_ROUNDS 10000
+
+enum {
+	OPTION_TO = OPTION_OWN,
+	OPTION_FORMAT,
+	OPTION_PSK,
+	OPTION_CA,
+	OPTION_LINK_TIMEOUT,
+	OPTION_REPEAT,
+	OPTION_START_AFTER
+};
+
+static const struct option own_options[] = {
+	{ "to", required_argument, NULL, OPTION_TO },
+	{ "format", required_argument, NULL, OPTION_FORMAT },
+	{ "tls-psk", required_argument, NULL, OPTION_PSK },
+	{ "tls-ca", required_argument, NULL, OPTION_CA },
+	{ "link-timeout", required_argument, NULL, OPTION_LINK_TIMEOUT },
+	{ "repeat", required_argument, NULL, OPTION_REPEAT },
+	{ "start-after", required_argument, NULL, OPTION_START_AFTER },
+	{ 0 },
+};
+
+struct run {
+	struct names to;
+	enum format format;
+	struct link_options link;
+	u64 rounds;
+	const char *start_after;
+	struct links *links;
+	struct report *report;
+	const char *running;
+	u64 started, last_beat;
+};
+
+static int parse_rounds(const char *text, u64 *rounds, struct error *err)
 {
-	if (write_all(STDOUT_FILENO, line, size))
-		*(bool *)broken = true;
+	if (parse_count(text, rounds, err))
+		return -1;
+	return *rounds && *rounds <= MOST_ROUNDS ?
+		       0 :
+		       error_set(err, "it is not between 1 and %d", MOST_ROUNDS);
 }
 
-static void announce(void *report, const char *line)
+static int take_option(int option, const char *value, void *arg)
 {
-	report_progress(report, "recording", line);
+	struct run *run = arg;
+	struct error err;
+	int failed = 0;
+
+	if (option == OPTION_TO)
+		*vec_push(&run->to.list) = xstrdup(value);
+	else if (option == OPTION_FORMAT)
+		failed = format_parse(value, &run->format, &err);
+	else if (option == OPTION_PSK)
+		run->link.tls.psk = value;
+	else if (option == OPTION_CA)
+		run->link.tls.ca = value;
+	else if (option == OPTION_LINK_TIMEOUT)
+		failed = parse_duration(value, &run->link.patience_ms, &err);
+	else if (option == OPTION_REPEAT)
+		failed = parse_rounds(value, &run->rounds, &err);
+	else
+		run->start_after = value;
+	return failed ? usage_error("run", "--%s: %s", own_options[option - OPTION_OWN].name,
+				    err.cause) :
+			0;
 }
 
-static struct totals run_cases(const struct selection *selection, const struct board *board,
-			       struct report *report)
+static int drop_through(struct case_list *list, const char *name)
 {
-	CLEANUP(runner_end) struct runner runner;
-	__auto_type cpus = cpuset_text(&board->usable);
+	vec_for_each(test, &list->cases) {
+		if (strcasecmp(test->name, name) != 0)
+			continue;
+		list->cases.len -= (size_t)(test + 1 - list->cases.items);
+		memmove(list->cases.items, test + 1, list->cases.len * sizeof(*test));
+		return list->cases.len ?
+			       0 :
+			       usage_error("run", "--start-after: %s is the last case", name);
+	}
+	return usage_error("run", "--start-after: \"%s\" is none of the cases chosen", name);
+}
+
+static void announce(void *arg, const char *line)
+{
+	report_progress(((struct run *)arg)->report, "recording", line);
+}
+
+static void tick(void *arg)
+{
+	struct run *run = arg;
+	AUTO_FREE char *text = NULL;
+	u64 now = clock_ms();
+
+	links_tend(run->links);
+	if (now - run->last_beat < HEARTBEAT_MS)
+		return;
+	run->last_beat = now;
+	text = xasprintf("%s, %" PRIu64 " s so far", run->running,
+			 (now - run->started) / SECOND_MS);
+	report_progress(run->report, "alive", text);
+}
+
+static void list_devices(const struct board *board, struct buf *text)
+{
+	if (cpuset_count(&board->etm.cpus))
+		buf_printf(text, "tracers on cpu%s", cpuset_text(&board->etm.cpus).text);
+	vec_for_each(sink, &board->etm.sinks)
+		buf_printf(text, "%s%s", text->len ? ", " : "", sink->name);
+	vec_for_each(spe, &board->spe)
+		buf_printf(text, "%s%s on cpu%s", text->len ? ", " : "", spe->pmu.name,
+			   cpuset_text(&spe->cpus).text);
+}
+
+static void begin_report(struct run *run, const struct selection *selection,
+			 const struct board *board)
+{
+	CLEANUP(buf_free) struct buf devices = { 0 };
+	struct cpulist cpus = cpuset_text(&board->usable);
 	struct run_header header = {
 		.build = sightline_version,
 		.kernel = board->release,
-		.board = board->compatible,
+		.board = board->compatible ? board->compatible : selection->profile.board,
 		.profile = selection->profile.origin,
 		.cpus = cpus.text,
 	};
 
-	runner_begin(&runner, board, &selection->profile, announce, report);
+	list_devices(board, &devices);
+	header.devices = devices.len ? devices.data : "none";
 	vec_for_each(test, &selection->list.cases)
 		*vec_push(&header.cases.list) = xstrdup(test->name);
-	report_begin(report, &header);
+	run->report = report_new(run->format, links_write, run->links);
+	report_begin(run->report, &header);
 	names_free(&header.cases);
+}
+
+static int run_cases(struct run *run, const struct selection *selection, const struct board *board)
+{
+	CLEANUP(runner_end) struct runner runner;
+	struct totals totals;
+
+	runner_begin(&runner, board, &selection->profile, run->rounds,
+		     (struct listener){ announce, tick, run });
+	begin_report(run, selection, board);
 	vec_for_each(test, &selection->list.cases) {
 		struct verdict verdict;
 
-		report_running(report, test->name);
+		run->running = test->name;
+		run->started = run->last_beat = clock_ms();
+		report_running(run->report, test->name);
 		verdict = runner_run(&runner, test);
-		report_result(report, test->name, &verdict);
+		report_result(run->report, test->name, &verdict);
 	}
-	return report_end(report);
+	totals = report_end(run->report);
+	if (!links_close(run->links) || totals.failed)
+		return EXIT_FAILED;
+	return totals.passed || totals.known ? 0 : EXIT_SKIPPED;
+}
+
+static int open_links(struct run *run)
+{
+	struct error err;
+
+	if (!run->to.list.len)
+		*vec_push(&run->to.list) = xstrdup("stdout");
+	run->links = links_open(&run->to, &run->link, &err);
+	if (run->links)
+		return 0;
+	error_print(&err);
+	return EXIT_USAGE;
 }
 
 static int run_main(int argc, char **argv)
 {
+	struct run run = { .link.patience_ms = LINK_TIMEOUT_MS, .rounds = 1 };
 	CLEANUP(board_free) struct board board = { 0 };
-	struct totals totals;
-	bool broken = false;
 	SELECTION(selection);
-	int status = selection_parse(&selection, argc, argv, NULL, NULL, NULL);
+	int status = selection_parse(&selection, argc, argv, own_options, take_option, &run);
 
+	if (!status && run.start_after)
+		status = drop_through(&selection.list, run.start_after);
 	if (!status)
 		status = selection_probe(&selection, &board);
-	if (status)
-		return status;
-	totals = run_cases(&selection, &board, report_new(FORMAT_TAP, put_line, &broken));
-	if (broken)
-		fputs("sightline: the results could not be written\n", stderr);
-	return broken ? EXIT_FAILED : totals_status(&totals);
+	if (!status)
+		status = open_links(&run);
+	if (!status)
+		status = run_cases(&run, &selection, &board);
+	names_free(&run.to);
+	return status;
 }
 
 const struct command run_command = {
 	.name = "run",
-	.summary = "run the cases, and print TAP",
+	.summary = "run the cases, and report them",
 	.help = "usage: sightline run [OPTION]...\n"
-		"Runs the cases, and prints TAP. It never goes online.\n\n" SELECTION_HELP,
+		"Runs the cases, and reports them as they finish. It goes online only where --to says.\n\n" SELECTION_HELP
+		"  --repeat N            run each case N times; one that passes only sometimes fails\n"
+		"  --start-after CASE    go on past a case that killed the board\n"
+		"  --format FORMAT       tap (the default), lava or junit\n"
+		"  --to LINK             stdout (the default), kmsg, file:PATH, serial:DEVICE@SPEED,\n"
+		"                        tcp://HOST:PORT or tls://HOST:PORT; may be repeated\n"
+		"  --tls-psk FILE, --tls-ca FILE\n"
+		"                        the key, or the authority, by which a TLS peer is verified\n"
+		"  --link-timeout TIME   how long to go on trying a link after the last case (30s)\n",
 	.main = run_main,
 };

@@ -2,6 +2,7 @@
 /* Reads the kernel's command line. */
 #include <ctype.h>
 #include <string.h>
+#include <strings.h>
 
 #include "init/init.h"
 
@@ -26,39 +27,88 @@ static char *next_word(const char **line)
 	return word.data ? word.data : xstrdup("");
 }
 
-/* The kernel takes - and _ for the same in a key. */
-static char *to_option(const char *setting)
+static void keep(char **field, const char *value)
 {
-	char *option = xasprintf("--%s", setting);
-
-	for (char *c = option; *c && *c != '='; c++)
-		if (*c == '_')
-			*c = '-';
-	return option;
+	free(*field);
+	*field = value ? xstrdup(value) : NULL;
 }
 
-struct names init_arguments(const char *kernel_line)
+static int set_end(struct boot_options *options, const char *value, struct error *err)
 {
-	CLEANUP(names_free) struct names options = { 0 };
-	struct names arguments = { 0 };
+	static const char *const ends[] = {
+		[END_POWER_OFF] = "poweroff", [END_REBOOT] = "reboot", [END_WAIT] = "wait"
+	};
+
+	array_for_each(end, ends) {
+		if (!strcasecmp(value, *end)) {
+			options->end = (enum init_end)(end - ends);
+			return 0;
+		}
+	}
+	return error_set(err, PREFIX "end: \"%s\" is none of poweroff, reboot and wait", value);
+}
+
+static int set_watchdog(struct boot_options *options, const char *value, struct error *err)
+{
+	bool on = !*value || !strcasecmp(value, "yes") || !strcasecmp(value, "on") ||
+		  !strcmp(value, "1");
+	bool off = !strcasecmp(value, "no") || !strcasecmp(value, "off") || !strcmp(value, "0");
+
+	if (!on && !off && *value != '/')
+		return error_set(err, PREFIX "watchdog: \"%s\" is not yes, no, or a device's path",
+				 value);
+	keep(&options->watchdog, off ? NULL : on ? "/dev/watchdog" : value);
+	return 0;
+}
+
+static int take_setting(struct boot_options *options, struct names *passed, const char *word,
+			struct error *err)
+{
+	AUTO_FREE char *key = xstrdup(word);
+	char *value = key;
+
+	strsep(&value, "=");
+	if (!strcmp(key, "ip"))
+		keep(&options->ip, value);
+	else if (!strcasecmp(key, PREFIX "end"))
+		return set_end(options, value ? value : "", err);
+	else if (!strcasecmp(key, PREFIX "watchdog"))
+		return set_watchdog(options, value ? value : "", err);
+	else if (!strncasecmp(key, PREFIX, strlen(PREFIX)))
+		*vec_push(&passed->list) = xasprintf("--%s", word + strlen(PREFIX));
+	return 0;
+}
+
+int boot_options_parse(struct boot_options *options, const char *kernel_line, struct error *err)
+{
+	CLEANUP(names_free) struct names passed = { 0 };
+	struct names *arguments = &options->arguments;
+	int result = 0;
 	char *word;
 
+	*options = (struct boot_options){ 0 };
 	while ((word = next_word(&kernel_line)) && strcmp(word, "--") != 0) {
-		if (!strncmp(word, PREFIX, strlen(PREFIX)))
-			*vec_push(&options.list) = to_option(word + strlen(PREFIX));
+		result |= take_setting(options, &passed, word, err);
 		free(word);
 	}
 	free(word);
-	*vec_push(&arguments.list) = xstrdup("sightline");
+	*vec_push(&arguments->list) = xstrdup("sightline");
 	word = next_word(&kernel_line);
-	*vec_push(&arguments.list) = word && *word != '-' ? xstrdup(word) : xstrdup("run");
-	vec_for_each(option, &options.list)
-		*vec_push(&arguments.list) = xstrdup(*option);
+	*vec_push(&arguments->list) = xstrdup(word && *word != '-' ? word : "run");
+	vec_for_each(option, &passed.list)
+		*vec_push(&arguments->list) = xstrdup(*option);
 	if (word && *word == '-')
-		*vec_push(&arguments.list) = xstrdup(word);
+		*vec_push(&arguments->list) = xstrdup(word);
 	free(word);
 	while ((word = next_word(&kernel_line)))
-		*vec_push(&arguments.list) = word;
-	*vec_push(&arguments.list) = NULL;
-	return arguments;
+		*vec_push(&arguments->list) = word;
+	*vec_push(&arguments->list) = NULL;
+	return result;
+}
+
+void boot_options_free(struct boot_options *options)
+{
+	names_free(&options->arguments);
+	free(options->watchdog);
+	free(options->ip);
 }

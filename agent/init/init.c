@@ -1,10 +1,11 @@
 // SPDX-License-Identifier: MIT
-/* Mounts, loads modules, runs the command in a child, and powers off. */
+/* Mounts, loads modules, runs the command in a child, and ends as told. It never exits. */
 #include "init/init.h"
 
 #include <errno.h>
 #include <fcntl.h>
 #include <sched.h>
+#include <signal.h>
 #include <stdio.h>
 #include <string.h>
 #include <sys/mount.h>
@@ -16,9 +17,13 @@
 #include <unistd.h>
 
 #include "base/file.h"
+#include "base/text.h"
 
 /* One module a line: its path, then any parameters. */
 #define MODULE_LIST "/etc/sightline/modules"
+
+#define FEED_MS 200
+#define EXIT_BAD_OPTION 2
 
 bool is_system_init(void)
 {
@@ -66,30 +71,91 @@ static void claim_all_cpus(void)
 	sched_setaffinity(0, sizeof(all), &all);
 }
 
-/* In a child, because the kernel panics if process 1 exits or crashes. */
-static int run_command(int (*command)(int argc, char **argv))
+/* The kernel opens it for us only if the root file system has a node for it. */
+static void open_console(void)
 {
-	AUTO_FREE char *line = file_text("/proc/cmdline");
-	CLEANUP(names_free) struct names arguments = init_arguments(line ? line : "");
-	int child = fork(), status = 0, pid;
+	for (int fd = STDIN_FILENO; fd <= STDERR_FILENO; fd++)
+		if (fcntl(fd, F_GETFD) < 0)
+			open("/dev/console", O_RDWR | O_NOCTTY);
+}
 
-	if (!child)
-		exit(command((int)arguments.list.len - 1, arguments.list.items));
-	do
-		pid = wait(&status);
-	while (pid != child && pid >= 0);
-	return pid > 0 && WIFEXITED(status) ? WEXITSTATUS(status) : EXIT_FAILURE;
+/* Reaps orphans and feeds the watchdog until that child has gone. Returns its exit status. */
+static int supervise(int child, int watchdog)
+{
+	const struct timespec period = { .tv_nsec = FEED_MS * 1000000L };
+	int status, pid;
+	sigset_t set;
+
+	sigemptyset(&set);
+	sigaddset(&set, SIGCHLD);
+	sigprocmask(SIG_BLOCK, &set, NULL);
+	while (child >= 0) {
+		while ((pid = waitpid(-1, &status, WNOHANG)) > 0)
+			if (pid == child)
+				return WIFEXITED(status) ? WEXITSTATUS(status) : EXIT_FAILURE;
+		if (watchdog >= 0)
+			write_all(watchdog, "", 1);
+		sigtimedwait(&set, NULL, watchdog >= 0 ? &period : NULL);
+	}
+	return EXIT_FAILURE;
+}
+
+/* All work is done in children, because the kernel panics if process 1 crashes. */
+static int run_command(struct boot_options *options, int (*command)(int argc, char **argv),
+		       int *watchdog)
+{
+	struct error err;
+	int child = fork();
+
+	if (!child) {
+		load_modules();
+		_exit(0);
+	}
+	supervise(child, -1);
+	if (options->watchdog)
+		*watchdog = open(options->watchdog, O_WRONLY | O_CLOEXEC);
+	if (options->watchdog && *watchdog < 0) {
+		fprintf(stderr, "sightline: sightline.watchdog: %s: %m\n",
+			printable(options->watchdog).text);
+		return EXIT_BAD_OPTION;
+	}
+	child = fork();
+	if (child)
+		return supervise(child, *watchdog);
+	close_fd(watchdog);
+	claim_all_cpus();
+	/* With no network the run goes on, and a link that needs one falls back on the console. */
+	if (options->ip && network_up(options->ip, &err)) {
+		error_write_context(&err, "ip=");
+		error_print(&err);
+	}
+	exit(command((int)options->arguments.list.len - 1, options->arguments.list.items));
 }
 
 _Noreturn void init_main(int (*command)(int argc, char **argv))
 {
+	int watchdog = -1, status = EXIT_BAD_OPTION;
+	struct boot_options options;
+	struct error err;
+	char *line;
+
 	mount_all();
-	load_modules();
-	claim_all_cpus();
-	dprintf(STDOUT_FILENO, "# exit status %d\n", run_command(command));
+	open_console();
+	line = file_text("/proc/cmdline");
+	if (boot_options_parse(&options, line ? line : "", &err))
+		error_print(&err);
+	else
+		status = run_command(&options, command, &watchdog);
+	free(line);
+	dprintf(STDOUT_FILENO, "# exit status %d\n", status);
 	tcdrain(STDOUT_FILENO);
 	sync();
-	reboot(RB_POWER_OFF);
+	if (options.end != END_WAIT) {
+		/* Disarms it, or a board that only halts would be started again. */
+		if (watchdog >= 0 && options.end == END_POWER_OFF && !write_all(watchdog, "V", 1))
+			close_fd(&watchdog);
+		reboot(options.end == END_REBOOT ? (int)RB_AUTOBOOT : RB_POWER_OFF);
+	}
 	for (;;)
-		pause();
+		supervise(0, watchdog);
 }

@@ -3,16 +3,33 @@
 #pragma once
 
 #include "base/dir.h"
+#include "base/error.h"
 
 /* True for the system's process 1, and false for a container's. */
 bool is_system_init(void);
 
-/* Sets the system up, calls command() with what the kernel's command line asks for, and powers off.
- */
+/* Sets the system up, calls command() as the kernel's command line asks, and ends as it asks. */
 _Noreturn void init_main(int (*command)(int argc, char **argv));
 
-/*
- * Turns the kernel's command line into ours, ended by NULL. The words after "--"
- * are the command, "run" by default. Each sightline.KEY=VALUE becomes its --KEY=VALUE.
- */
-struct names init_arguments(const char *kernel_line);
+enum init_end {
+	END_POWER_OFF,
+	END_REBOOT,
+	END_WAIT
+};
+
+struct boot_options {
+	/*
+	 * Ended by NULL. The words after "--" are the command, "run" by default, and each
+	 * sightline.KEY=VALUE that is not process 1's own becomes its --KEY=VALUE.
+	 */
+	struct names arguments;
+	enum init_end end;
+	char *watchdog, *ip; /* NULL if not given */
+};
+
+/* After an error the rest is still filled in, so that the board ends as it was told to. */
+int boot_options_parse(struct boot_options *options, const char *kernel_line, struct error *err);
+void boot_options_free(struct boot_options *options);
+
+/* Gives the device in an ip= setting its static address, unless the kernel has. */
+int network_up(const char *ip, struct error *err);

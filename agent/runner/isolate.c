@@ -2,7 +2,6 @@
 /* Forks a case, listens to it until its deadline, and clears up after it. */
 #include "runner/isolate.h"
 
-#include <limits.h>
 #include <poll.h>
 #include <signal.h>
 #include <stdio.h>
@@ -94,13 +93,18 @@ static _Noreturn void run_child(struct trial *trial, int channel)
 static enum ending listen_to(int channel, struct trial *trial, const struct watcher *watcher,
 			     struct undos *undos)
 {
+	const struct listener *listener = &watcher->listener;
+
 	for (u64 now; (now = clock_ms()) < trial->deadline;) {
 		struct pollfd fds[] = { { .fd = channel, .events = POLLIN },
 					{ .fd = watcher->signals, .events = POLLIN } };
 		struct message message;
 
-		if (poll(fds, ARRAY_SIZE(fds), (int)MIN(trial->deadline - now, INT_MAX)) <= 0)
+		if (poll(fds, ARRAY_SIZE(fds), (int)MIN(trial->deadline - now, SECOND_MS)) <= 0) {
+			if (listener->tick)
+				listener->tick(listener->arg);
 			continue;
+		}
 		if (fds[1].revents)
 			return ENDED_BY_SIGNAL;
 		/* The channel closes when the child has gone, and its events with it. */
@@ -110,10 +114,13 @@ static enum ending listen_to(int channel, struct trial *trial, const struct watc
 			trial->verdict = message.verdict;
 			continue;
 		}
+		now = clock_ms();
 		if (message.kind == MESSAGE_UNDO)
 			*vec_push(&undos->list) = message.undo;
-		else
-			watcher->announce(watcher->arg, message.line);
+		else if (listener->announce)
+			listener->announce(listener->arg, message.line);
+		/* The case has stood still meanwhile, and a slow link is not its fault. */
+		trial->deadline += clock_ms() - now;
 		send(channel, "", 1, MSG_NOSIGNAL);
 	}
 	return ENDED_BY_DEADLINE;

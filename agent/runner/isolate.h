@@ -10,10 +10,16 @@ enum ending {
 	ENDED_BY_SIGNAL
 };
 
+/* Who is told how a case is getting on. Either call may be NULL. */
+struct listener {
+	void (*announce)(void *arg, const char *line);
+	void (*tick)(void *arg); /* about once a second */
+	void *arg;
+};
+
 struct watcher {
 	int signals; /* a signalfd: the run is to end when it is readable */
-	void (*announce)(void *arg, const char *line);
-	void *arg;
+	struct listener listener;
 };
 
 /* Fills in trial->verdict, unless the deadline or a signal comes first. */

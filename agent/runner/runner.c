@@ -28,13 +28,14 @@ static int catch_signals(void)
 }
 
 void runner_begin(struct runner *runner, const struct board *board, const struct profile *profile,
-		  void (*announce)(void *arg, const char *line), void *arg)
+		  u64 rounds, struct listener listener)
 {
 	*runner = (struct runner){
 		.board = board,
 		.profile = profile,
-		.watcher = { catch_signals(), announce, arg },
-		.deadline = clock_ms() + profile->budget.run_timeout,
+		.watcher = { catch_signals(), listener },
+		.rounds = rounds,
+		.deadline = clock_ms() + rounds * profile->budget.run_timeout,
 	};
 	klog_open(&runner->log);
 }
@@ -66,7 +67,7 @@ static bool run_planned(struct runner *runner, const struct case_plan *plan, str
 		verdict_fail(verdict, STAGE_RUN, "interrupted by a signal");
 		return false;
 	}
-	if (ending == ENDED_BY_DEADLINE && trial->deadline == runner->deadline) {
+	if (ending == ENDED_BY_DEADLINE && trial->deadline >= runner->deadline) {
 		fail_late(verdict, "timeout", RUN_TIMEOUT_KEY, budget->run_timeout);
 		return false;
 	}
@@ -95,7 +96,7 @@ static void run_case(struct runner *runner, struct trial *trial)
 	}
 }
 
-struct verdict runner_run(struct runner *runner, const struct test_case *test)
+static struct verdict run_once(struct runner *runner, const struct test_case *test)
 {
 	struct trial trial = { .test = test, .board = runner->board };
 	u64 start = clock_ms();
@@ -109,4 +110,31 @@ struct verdict runner_run(struct runner *runner, const struct test_case *test)
 		run_case(runner, &trial);
 	verdict_count(&trial.verdict, "time_ms", clock_ms() - start);
 	return trial.verdict;
+}
+
+struct verdict runner_run(struct runner *runner, const struct test_case *test)
+{
+	struct verdict verdict = run_once(runner, test);
+	u64 runs = 1, passes = verdict.outcome == OUTCOME_PASS;
+
+	if (runner->rounds == 1 || verdict.outcome == OUTCOME_SKIP)
+		return verdict;
+	for (; runs < runner->rounds && !runner->interrupted; runs++) {
+		struct verdict next = run_once(runner, test);
+
+		if (runner->watcher.listener.tick)
+			runner->watcher.listener.tick(runner->watcher.listener.arg);
+		passes += next.outcome == OUTCOME_PASS;
+		if (next.outcome == OUTCOME_SKIP)
+			verdict_error(&next, STAGE_RUN, &next.why);
+		if (verdict.outcome == OUTCOME_PASS)
+			verdict = next;
+	}
+	if (passes && passes < runs && !runner->interrupted)
+		error_write_context(&verdict.why,
+				    "flaky, with %" PRIu64 " passes in %" PRIu64 " runs", passes,
+				    runs);
+	verdict_count(&verdict, "runs", runs);
+	verdict_count(&verdict, "passes", passes);
+	return verdict;
 }

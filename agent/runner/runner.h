@@ -10,14 +10,17 @@ struct runner {
 	const struct profile *profile;
 	struct watcher watcher;
 	struct klog log;
-	u64 deadline;
+	u64 rounds, deadline;
 	bool interrupted;
 };
 
-/* Starts the run's clock. From now on SIGINT, SIGTERM and SIGHUP end the run in good order. */
+/*
+ * Starts the run's clock, with a run_timeout for each round. From now on SIGINT,
+ * SIGTERM and SIGHUP end the run in good order.
+ */
 void runner_begin(struct runner *runner, const struct board *board, const struct profile *profile,
-		  void (*announce)(void *arg, const char *line), void *arg);
+		  u64 rounds, struct listener listener);
 void runner_end(struct runner *runner);
 
-/* Always gives a verdict, if only that the case was not run. */
+/* One verdict for all the rounds, if only that the case was not run. A flaky case fails. */
 struct verdict runner_run(struct runner *runner, const struct test_case *test);

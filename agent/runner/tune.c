@@ -31,11 +31,6 @@ struct tuner {
 	FILE *progress;
 };
 
-static void announce(void *tuner, const char *line)
-{
-	(void)tuner, (void)line;
-}
-
 static bool is_failing(const struct tuning *tuning, const char *name)
 {
 	vec_for_each(failing, &tuning->failing.list)
@@ -193,7 +188,7 @@ int tune(struct tuning *tuning, const struct board *board, const struct profile 
 		.case_timeout = GENEROUS_TIMEOUT,
 		.run_timeout = DAY,
 	};
-	runner_begin(&tuner.runner, board, &tuner.trying, announce, &tuner);
+	runner_begin(&tuner.runner, board, &tuner.trying, 1, (struct listener){ 0 });
 	search(&tuner);
 	runner_end(&tuner.runner);
 	return tuner.runner.interrupted ? error_set(err, "interrupted") : 0;

@@ -71,20 +71,33 @@ static void cpu_lists(void **state)
 
 static void assert_arguments(const char *line, const char *wanted)
 {
-	CLEANUP(names_free) struct names arguments = init_arguments(line);
+	CLEANUP(boot_options_free) struct boot_options options;
+	struct error err;
 	BYTES(joined);
 
-	for (char **word = arguments.list.items; *word; word++)
+	assert_int_equal(boot_options_parse(&options, line, &err), 0);
+	for (char **word = options.arguments.list.items; *word; word++)
 		buf_printf(&joined, "<%s>", *word);
 	assert_string_equal(buf_text(&joined), wanted);
 }
 
 static void the_kernels_command_line(void **state)
 {
+	CLEANUP(boot_options_free) struct boot_options options;
+	struct error err;
+
 	(void)state;
+	assert_int_equal(
+		boot_options_parse(&options,
+				   "sightline.watchdog=soon sightline.end=Reboot ip=1.2.3.4", &err),
+		-1);
+	assert_contains(err.cause, "watchdog");
+	assert_int_equal(options.end, END_REBOOT);
+	assert_string_equal(options.ip, "1.2.3.4");
+	assert_arguments("sightline.end=wait sightline.watchdog", "<sightline><run>");
 	assert_arguments("console=ttyAMA0 nokaslr", "<sightline><run>");
 	assert_arguments("sightline.case_timeout=9s sightline.only=\"a_b, c\" quiet",
-			 "<sightline><run><--case-timeout=9s><--only=a_b, c>");
+			 "<sightline><run><--case_timeout=9s><--only=a_b, c>");
 	assert_arguments("sightline.profile=x -- list --only \"a b\"",
 			 "<sightline><list><--profile=x><--only><a b>");
 	assert_arguments("-- --skip x", "<sightline><run><--skip><x>");

@@ -1,0 +1,103 @@
+// SPDX-License-Identifier: MIT
+/* ip=CLIENT:SERVER:GATEWAY:NETMASK:HOST:DEVICE:AUTOCONF, for kernels that load their drivers late.
+ */
+#include <arpa/inet.h>
+#include <errno.h>
+#include <net/if.h>
+#include <net/route.h>
+#include <stdio.h>
+#include <string.h>
+#include <sys/ioctl.h>
+
+#include "base/clock.h"
+#include "base/file.h"
+#include "init/init.h"
+
+/* A card on USB shows up seconds after its driver has loaded. */
+#define DEVICE_WAIT_MS 10000
+
+enum {
+	CLIENT,
+	SERVER,
+	GATEWAY,
+	NETMASK,
+	HOST,
+	DEVICE,
+	FIELDS
+};
+
+/* With no name given, the first interface that is hardware. */
+static bool find_device(const char *wanted, struct ifreq *request)
+{
+	CLEANUP(names_free) struct names devices = dir_list("*", "/sys/class/net");
+
+	vec_for_each(name, &devices.list) {
+		if (*wanted ? !strcmp(*name, wanted) :
+			      file_exists("/sys/class/net/%s/device", *name)) {
+			snprintf(request->ifr_name, sizeof(request->ifr_name), "%s", *name);
+			return true;
+		}
+	}
+	return false;
+}
+
+static int parse_address(const char *text, struct sockaddr *out, struct error *err)
+{
+	struct sockaddr_in address = { .sin_family = AF_INET };
+
+	if (*text && !inet_pton(AF_INET, text, &address.sin_addr))
+		return error_set(err, "\"%s\" is not an IPv4 address", text);
+	memcpy(out, &address, sizeof(address));
+	return 0;
+}
+
+static int set_address(int fd, struct ifreq *request, const char *text, u16 command,
+		       struct error *err)
+{
+	if (parse_address(text, &request->ifr_addr, err))
+		return -1;
+	if (*text && ioctl(fd, command, request))
+		return error_set(err, "cannot give %s to %s: %m", text, request->ifr_name);
+	return 0;
+}
+
+static int configure(int fd, struct ifreq *request, const char *const *fields, struct error *err)
+{
+	struct rtentry route = { .rt_flags = RTF_UP | RTF_GATEWAY };
+
+	if (set_address(fd, request, fields[CLIENT], SIOCSIFADDR, err) ||
+	    set_address(fd, request, fields[NETMASK], SIOCSIFNETMASK, err) ||
+	    parse_address("", &route.rt_dst, err) || parse_address("", &route.rt_genmask, err) ||
+	    parse_address(fields[GATEWAY], &route.rt_gateway, err))
+		return -1;
+	ioctl(fd, SIOCGIFFLAGS, request);
+	request->ifr_flags |= IFF_UP;
+	if (ioctl(fd, SIOCSIFFLAGS, request))
+		return error_set(err, "cannot bring %s up: %m", request->ifr_name);
+	if (*fields[GATEWAY] && ioctl(fd, SIOCADDRT, &route) && errno != EEXIST)
+		return error_set(err, "cannot route through %s: %m", fields[GATEWAY]);
+	return 0;
+}
+
+int network_up(const char *ip, struct error *err)
+{
+	AUTO_CLOSE int fd = socket(AF_INET, SOCK_DGRAM | SOCK_CLOEXEC, 0);
+	u64 until = clock_ms() + DEVICE_WAIT_MS;
+	AUTO_FREE char *copy = xstrdup(ip);
+	struct ifreq request = { 0 };
+	const char *fields[FIELDS];
+	char *rest = copy;
+
+	array_for_each(field, fields)
+		*field = rest ? strsep(&rest, ":") : "";
+	/* "dhcp", "off" and their like are the kernel's business alone. */
+	if (!*fields[CLIENT] || (!strchr(ip, ':') && !strchr(ip, '.')))
+		return 0;
+	while (!find_device(fields[DEVICE], &request)) {
+		if (clock_ms() > until)
+			return error_set(err, "there is no network device%s%s",
+					 *fields[DEVICE] ? " " : "", fields[DEVICE]);
+		sleep_ms(100);
+	}
+	return ioctl(fd, SIOCGIFADDR, &request) ? configure(fd, &request, fields, err) : 0;
+}
