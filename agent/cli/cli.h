@@ -17,8 +17,8 @@ struct command {
 	int (*main)(int argc, char **argv);
 };
 
-extern const struct command decode_command, doctor_command, fetch_command, list_command,
-	plan_command, tune_command, run_command, workload_command;
+extern const struct command collect_command, decode_command, doctor_command, fetch_command,
+	list_command, plan_command, tune_command, run_command, workload_command;
 
 /* Prints the message and the way to help. Returns EXIT_USAGE. */
 int usage_error(const char *command, const char *fmt, ...) PRINTF(2, 3);

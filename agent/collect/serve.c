@@ -1,0 +1,253 @@
+// SPDX-License-Identifier: MIT
+/* One poll loop over every board's connection, each of which gets one read in its turn. */
+#include "collect/serve.h"
+
+#include <errno.h>
+#include <netdb.h>
+#include <poll.h>
+#include <stdio.h>
+#include <string.h>
+
+#include "base/clock.h"
+#include "base/units.h"
+#include "link/channel.h"
+#include "link/resolve.h"
+
+#define PEERS_LIMIT 512
+#define PEERS_PER_HOST_LIMIT 256
+#define BYTES_LIMIT (64 * MIB)
+/* To finish the TLS handshake and begin a run. */
+#define STRANGER_MS 30000
+/* For a peer that has sent a whole run and keeps the connection open. */
+#define AFTERWORD_MS 10000
+#define TICK_MS 200
+
+struct origin {
+	char host[INET6_ADDRSTRLEN], port[sizeof("65535")];
+};
+
+struct peer {
+	struct channel channel;
+	struct origin origin;
+	struct collector *collector;
+	bool shaking_hands;
+	u64 received, arrived_at, heard_at;
+};
+
+struct server {
+	const struct serve_options *options;
+	struct store *store;
+	int listener;
+	u64 accept_from; /* a pause, after running out of descriptors */
+	struct peer peers[PEERS_LIMIT];
+	size_t len;
+};
+
+static struct origin origin_of(const struct endpoint *endpoint)
+{
+	struct origin origin = { "?", "?" };
+
+	getnameinfo(&endpoint->any, endpoint->size, origin.host, sizeof(origin.host), origin.port,
+		    sizeof(origin.port), NI_NUMERICHOST | NI_NUMERICSERV);
+	return origin;
+}
+
+static void tell(const struct origin *origin, const char *text)
+{
+	fprintf(stderr, "sightline: %s port %s: %s\n", origin->host, origin->port, text);
+}
+
+static int listen_at(struct endpoint *at)
+{
+	int fd = socket(at->any.sa_family, SOCK_STREAM | SOCK_NONBLOCK | SOCK_CLOEXEC, 0);
+	int failure;
+
+	if (fd < 0)
+		return -1;
+	setsockopt(fd, SOL_SOCKET, SO_REUSEADDR, &(int){ 1 }, sizeof(int));
+	/* Connections inherit it: if we die with a run not yet stored, its board must know. */
+	channel_reset_on_close(&(struct channel){ .fd = fd }, true);
+	if (!bind(fd, &at->any, at->size) && !listen(fd, PEERS_LIMIT) &&
+	    !getsockname(fd, &at->any, &at->size))
+		return fd;
+	failure = errno;
+	close_fd(&fd);
+	errno = failure;
+	return -1;
+}
+
+static int start_listening(struct address address, struct error *err)
+{
+	struct endpoints found;
+
+	if (!*address.place)
+		snprintf(address.place, sizeof(address.place), "127.0.0.1");
+	resolve_now(&address, &found);
+	if (!found.len)
+		return error_set(err, "%s: %s", address.place, gai_strerror(found.failure));
+	for (struct endpoint *at = found.items; at < found.items + found.len; at++) {
+		int fd = listen_at(at);
+		bool v6 = at->any.sa_family == AF_INET6;
+
+		if (fd < 0)
+			continue;
+		fprintf(stderr, "sightline: listening on %s://%s%s%s:%s\n",
+			address.kind == LINK_TLS ? "tls" : "tcp", v6 ? "[" : "", origin_of(at).host,
+			v6 ? "]" : "", origin_of(at).port);
+		return fd;
+	}
+	return error_set(err, "cannot listen on %s port %u: %m", address.place, address.port);
+}
+
+static int admit(const struct server *server, struct peer *peer, struct error *err)
+{
+	size_t neighbours = 0;
+
+	for (size_t i = 0; i < server->len; i++)
+		neighbours += !strcmp(server->peers[i].origin.host, peer->origin.host);
+	if (neighbours >= PEERS_PER_HOST_LIMIT)
+		return error_set(err, "refused: the limit is %d connections from one host",
+				 PEERS_PER_HOST_LIMIT);
+	if (server->options->tls) {
+		peer->channel.tls = tls_new(server->options->tls, peer->channel.fd, NULL, err);
+		if (!peer->channel.tls)
+			return -1;
+		peer->shaking_hands = true;
+	}
+	peer->collector = collector_new();
+	peer->arrived_at = peer->heard_at = clock_ms();
+	return 0;
+}
+
+static void accept_peer(struct server *server)
+{
+	struct endpoint from = { .size = sizeof(from.v6) };
+	struct peer peer = { 0 };
+	struct error err;
+
+	peer.channel.fd =
+		accept4(server->listener, &from.any, &from.size, SOCK_NONBLOCK | SOCK_CLOEXEC);
+	if (peer.channel.fd < 0) {
+		server->accept_from = clock_ms() + TICK_MS;
+		return;
+	}
+	peer.origin = origin_of(&from);
+	if (!admit(server, &peer, &err)) {
+		server->peers[server->len++] = peer;
+		return;
+	}
+	tell(&peer.origin, err.cause);
+	channel_close(&peer.channel);
+}
+
+/* An orderly close is the board's receipt, so only a whole run that is stored earns one. */
+static void dismiss(struct server *server, struct peer *peer)
+{
+	bool complete = collector_complete(peer->collector);
+	struct error err;
+
+	if (peer->received && store_put(server->store, peer->collector, peer->received, &err)) {
+		tell(&peer->origin, err.cause);
+	} else if (complete) {
+		channel_reset_on_close(&peer->channel, false);
+		channel_shut_down(&peer->channel, &err);
+	}
+	channel_close(&peer->channel);
+	collector_free(peer->collector);
+	*peer = server->peers[--server->len];
+}
+
+/* Returns what channel_read() does. */
+static ssize_t hear(struct peer *peer, struct error *err)
+{
+	char bytes[TLS_RECORD_SIZE];
+	ssize_t got;
+
+	if (peer->shaking_hands) {
+		got = tls_handshake(peer->channel.tls, err);
+		if (got)
+			return got;
+		peer->shaking_hands = false;
+	}
+	got = channel_read(&peer->channel, bytes, sizeof(bytes), err);
+	if (got <= 0)
+		return got;
+	peer->heard_at = clock_ms();
+	peer->received += (u64)got;
+	if (peer->received > BYTES_LIMIT)
+		return error_set(err, "sent more than the limit of %s",
+				 size_text(BYTES_LIMIT).text);
+	collector_feed(peer->collector, bytes, (size_t)got);
+	return got;
+}
+
+static const char *overstayed(const struct server *server, const struct peer *peer)
+{
+	u64 now = clock_ms(), idle_ms = server->options->idle_ms;
+
+	if (collector_complete(peer->collector))
+		return now - peer->heard_at > MIN(idle_ms, AFTERWORD_MS) ? "stayed open" : NULL;
+	if (!collector_run_id(peer->collector) && now - peer->arrived_at > STRANGER_MS)
+		return "did not begin a run in time";
+	return now - peer->heard_at > idle_ms ? "fell silent" : NULL;
+}
+
+/* Returns false once the connection is over. */
+static bool attend(const struct server *server, struct peer *peer, bool ready)
+{
+	struct error err;
+	ssize_t got = ready ? hear(peer, &err) : CHANNEL_AGAIN;
+	const char *trouble = got == -1 ? err.cause : overstayed(server, peer);
+
+	if (got && trouble)
+		tell(&peer->origin, trouble);
+	return got && !trouble;
+}
+
+static bool has_enough(const struct server *server)
+{
+	return server->options->runs && store_complete_runs(server->store) >= server->options->runs;
+}
+
+/* Returns false when it is time to stop. */
+static bool serve_round(struct server *server)
+{
+	bool accepting = server->len < PEERS_LIMIT && clock_ms() >= server->accept_from;
+	struct pollfd fds[PEERS_LIMIT + 2], *listener = &fds[server->len], *stop = listener + 1;
+
+	for (size_t i = 0; i < server->len; i++) {
+		const struct channel *channel = &server->peers[i].channel;
+
+		fds[i] = (struct pollfd){ .fd = channel->fd, .events = POLLIN };
+		if (channel->tls)
+			fds[i].events = tls_events(channel->tls);
+	}
+	*listener = (struct pollfd){ .fd = accepting ? server->listener : -1, .events = POLLIN };
+	*stop = (struct pollfd){ .fd = server->options->stop, .events = POLLIN };
+	poll(fds, server->len + 2, TICK_MS);
+	/* Backwards, since the last peer takes the place of one that leaves. */
+	for (size_t i = server->len; i--;)
+		if (!attend(server, &server->peers[i], fds[i].revents))
+			dismiss(server, &server->peers[i]);
+	if (listener->revents)
+		accept_peer(server);
+	return !stop->revents && !has_enough(server);
+}
+
+int serve(const struct address *address, const struct serve_options *options, struct store *store,
+	  struct error *err)
+{
+	AUTO_FREE struct server *server = xcalloc(1, sizeof(*server));
+
+	server->options = options;
+	server->store = store;
+	server->listener = start_listening(*address, err);
+	if (server->listener < 0)
+		return -1;
+	while (serve_round(server))
+		continue;
+	close_fd(&server->listener);
+	while (server->len)
+		dismiss(server, &server->peers[server->len - 1]);
+	return 0;
+}

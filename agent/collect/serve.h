@@ -1,0 +1,18 @@
+/* SPDX-License-Identifier: MIT */
+/* Listens for boards, and collects from many at once. */
+#pragma once
+
+#include "collect/serve_store.h"
+#include "link/address.h"
+#include "link/tls.h"
+
+struct serve_options {
+	struct tls_config *tls; /* NULL for plain TCP */
+	u64 runs;		/* stop after this many complete ones; 0 for never */
+	u64 idle_ms;
+	int stop; /* a descriptor that turns readable when it is time to stop */
+};
+
+/* Returns once told to stop, with every run in the store. Fails if it cannot listen. */
+int serve(const struct address *address, const struct serve_options *options, struct store *store,
+	  struct error *err);
