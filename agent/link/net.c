@@ -103,7 +103,7 @@ static int socket_error(const struct net *net)
 	return error;
 }
 
-static bool queue_is_empty(const struct net *net, int queue)
+static bool queue_is_empty(const struct net *net, u16 queue)
 {
 	int bytes;
 
