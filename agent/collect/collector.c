@@ -31,16 +31,17 @@ struct collector *collector_new(void)
 	return xcalloc(1, sizeof(struct collector));
 }
 
-/* As printk writes it: "[   12.345678]". */
-static const char *find_timestamp(const char *text)
+/* As printk writes it: "[   12.345678]", on some consoles after a level such as "<4>". */
+static const char *find_timestamp(const char *line)
 {
-	for (; (text = strchr(text, '[')); text++) {
+	for (const char *text = line; (text = strchr(text, '[')); text++) {
 		const char *at = text + 1 + strspn(text + 1, " ");
 		size_t seconds = strspn(at, "0123456789");
 
 		if (seconds && at[seconds] == '.' && strspn(at + seconds + 1, "0123456789") == 6 &&
 		    at[seconds + 7] == ']')
-			return text;
+			return text - line >= 3 && text[-3] == '<' && text[-1] == '>' ? text - 3 :
+											text;
 	}
 	return NULL;
 }
@@ -49,7 +50,7 @@ static const char *find_timestamp(const char *text)
 static const char *find_own(const char *line)
 {
 	for (; (line = strchr(line, '#')); line++)
-		if (line[1] && strchr(" ~=[", line[1]))
+		if (line[1] && strchr(" ~=[<", line[1]))
 			return line;
 	return NULL;
 }

@@ -165,8 +165,13 @@ void journal_comment(struct journal *journal, const char *key, const char *text)
 						   "fix",   "dmesg", "note",   "measured" };
 	struct logged_run *run = current_run(journal);
 
-	if (!strcmp(key, "running"))
+	if (!strcmp(key, "running")) {
 		journal_settle(journal);
+		/* The start has one record only, and this can at most say which failure it was. */
+		if (run && run->reached < run->entries.len &&
+		    !strcmp(text, run->entries.items[run->reached].name.text))
+			reach(run, run->reached + 1);
+	}
 	if (run && !strcmp(key, "recording"))
 		snprintf(run->recording.text, sizeof(run->recording.text), "%s", text);
 	for (size_t i = 0; i < HEADER_KEYS; i++) {

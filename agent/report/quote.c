@@ -47,9 +47,13 @@ static bool is_syntax(const char *text)
 	array_for_each(phrase, phrases)
 		if (starts_with_words(text, (*phrase)[0], (*phrase)[1]))
 			return true;
-	if (text[0] == '#')
-		return !isdigit((u8)text[1]);
-	return !strncmp(text, "1..", 3) && isdigit((u8)text[3]);
+	return text[0] == '#' && !isdigit((u8)text[1]);
+}
+
+/* It is the dot that gets escaped, since the escape of a 1 ends in a 1. */
+static bool is_dot_of_plan(const char *start, const char *at)
+{
+	return at > start && !strncmp(at - 1, "1..", 3) && isdigit((u8)at[2]);
 }
 
 static bool ends_in_ok(const char *text, size_t len)
@@ -65,7 +69,7 @@ struct quote quoted(const char *text)
 
 	defuse(plain.text);
 	for (const char *at = plain.text; *at && len + ESCAPE_SIZE + 2 <= QUOTE_SIZE; at++) {
-		bool escape = is_syntax(at);
+		bool escape = is_syntax(at) || is_dot_of_plan(plain.text, at);
 
 		/* Even the end of "took" is a result, once a kernel message has gone before it. */
 		if (ends_in_ok(quote.text, len) && (escape || !(isalnum((u8)*at) || *at == '_'))) {

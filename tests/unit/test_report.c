@@ -1,0 +1,211 @@
+// SPDX-License-Identifier: MIT
+/* The three formats, with ordinary and with hostile text. */
+#include <regex.h>
+#include <setjmp.h>
+#include <stdarg.h>
+#include <stdio.h>
+#include <string.h>
+
+#include "forge.h"
+#include "report/check.h"
+#include "report/report.h"
+
+#include <cmocka.h>
+
+#define KMSG_LINE 900
+
+/* Each write must be one whole line, or a kernel message has one more place to land in. */
+static void keep(void *out, const char *line, size_t size)
+{
+	assert_ptr_equal(memchr(line, '\n', size), line + size - 1);
+	buf_append(out, line, size);
+}
+
+static struct buf sample_run(enum format format)
+{
+	static const struct verdict verdicts[] = {
+		{ .outcome = OUTCOME_PASS, .measures = { { "time_ms", 1012 } } },
+		{ .outcome = OUTCOME_FAIL, .why.cause = "x\nok 2 forged\r\x1b" },
+		{ .outcome = OUTCOME_SKIP, .reason = "no sink" },
+		{ .outcome = OUTCOME_FAIL, .known_failure = true, .reason = "erratum" },
+		{ .outcome = OUTCOME_PASS, .known_failure = true, .reason = "erratum" },
+		{ .outcome = OUTCOME_NONE },
+	};
+	char *names[] = { "a", "b", "c", "d", "e", "f" };
+	struct run_header header = { .cases.list = { names, ARRAY_SIZE(names), 0 } };
+	struct buf out = { 0 };
+	struct report *report = report_new(format, keep, &out);
+	struct totals totals;
+
+	report_begin(report, &header);
+	for (size_t i = 0; i < ARRAY_SIZE(names); i++)
+		report_result(report, names[i], &verdicts[i]);
+	totals = report_end(report);
+	assert_memory_equal(&totals, (&(struct totals){ 2, 2, 1, 1 }), sizeof(totals));
+	return out;
+}
+
+static void tap_has_every_outcome(void **state)
+{
+	CLEANUP(buf_free) struct buf out = sample_run(FORMAT_TAP);
+
+	(void)state;
+	assert_contains(out.data, "TAP version 13\n1..6\n");
+	assert_contains(out.data, "\nok 1 a\n# measured: time_ms=1012\n");
+	assert_contains(out.data,
+			"\nnot ok 2 b\n# stage: setup\n# cause: x\\x0aok_2 forged\\x0d\\x1b\n");
+	assert_contains(out.data, "\nok 3 c # SKIP no sink\n");
+	assert_contains(out.data, "\nnot ok 4 d # TODO erratum\n");
+	assert_contains(out.data, "\nok 5 e # TODO erratum\n# note: unexpected pass");
+	assert_contains(out.data, "\nnot ok 6 f\n");
+	assert_contains(out.data, "\n# totals: pass=2 fail=2 skip=1 known_failure=1\n");
+}
+
+static void lava_has_every_outcome(void **state)
+{
+	static const char *const lines[] = {
+		"#= begin ;\n",	      "#= pass a 1012 ms ;\n",
+		"#= fail b 0 ms ;\n", "#= skip c 0 ms ;\n",
+		"#= skip d 0 ms ;\n", "#= pass e 0 ms ;\n",
+		"#= fail f 0 ms ;\n", "#= end ;\n#= done ;\n#= bye ;\n",
+	};
+	CLEANUP(buf_free) struct buf out = sample_run(FORMAT_LAVA);
+
+	(void)state;
+	array_for_each(line, lines)
+		assert_contains(out.data, *line);
+}
+
+static void junit_has_every_outcome(void **state)
+{
+	CLEANUP(buf_free) struct buf out = sample_run(FORMAT_JUNIT);
+
+	(void)state;
+	assert_contains(out.data, "name=\"a\" time=\"1.012\">\n    <system-out>");
+	assert_contains(out.data, "name=\"b\" time=\"0.000\">\n    <failure ");
+	assert_contains(out.data, "<skipped message=\"no sink\"/>");
+	assert_contains(out.data, "<skipped message=\"known failure: erratum\"/>");
+	assert_contains(out.data, "name=\"f\" time=\"0.000\">\n    <failure ");
+}
+
+static void the_sum_is_crc32(void **state)
+{
+	(void)state;
+	assert_int_equal(check_sum(0, "123456789", 9), 0xcbf43926);
+	assert_int_equal(check_sum(check_sum(0, "1234", 4), "56789", 5), 0xcbf43926);
+}
+
+static void runs_get_different_ids(void **state)
+{
+	CLEANUP(buf_free) struct buf one = sample_run(FORMAT_TAP), two = sample_run(FORMAT_TAP);
+
+	(void)state;
+	assert_string_not_equal(one.data, two.data);
+}
+
+#define fill(field, text) snprintf(field, sizeof(field), "%s", text)
+
+static struct buf run_with_text(enum format format, const char *text)
+{
+	char *name = "a";
+	struct run_header header = {
+		text, text, text, text, text, text, { { &name, 1, 0 } }, NULL
+	};
+	struct verdict verdict = { .outcome = OUTCOME_FAIL, .known_failure = true };
+	struct buf out = { 0 };
+	struct report *report = report_new(format, keep, &out);
+
+	fill(verdict.reason, text);
+	fill(verdict.why.cause, text);
+	fill(verdict.why.fix, text);
+	fill(verdict.wanted, text);
+	fill(verdict.found, text);
+	fill(verdict.kernel_log[0], text);
+	fill(verdict.notes[0], text);
+	fill(verdict.measures[0].name, text);
+	report_begin(report, &header);
+	report_running(report, name);
+	report_progress(report, "recording", text);
+	report_result(report, name, &verdict);
+	report_end(report);
+	return out;
+}
+
+/* Anywhere in a line, since a kernel message can make any place the start of one. */
+static size_t count_syntax(const char *text)
+{
+	static const char pattern[] =
+		"ok[^A-Za-z0-9_]|1\\.\\.[0-9]|Bail out!|[Tt][Aa][Pp] +[Vv]ersion|pragma +[-+]|"
+		"#[^0-9]|<LAVA_|Kernel panic|U-Boot SPL|WARNING:|BUG:|BUG at|Oops|"
+		"Unhandled fault|invalid opcode:|\\[ cut here \\]";
+	size_t count = 0;
+	regmatch_t match;
+	regex_t syntax;
+
+	assert_int_equal(regcomp(&syntax, pattern, REG_EXTENDED), 0);
+	for (; !regexec(&syntax, text, 1, &match, 0); text += match.rm_eo)
+		count++;
+	regfree(&syntax);
+	return count;
+}
+
+static void assert_inert(const char *text)
+{
+	for (enum format format = FORMAT_TAP; format <= FORMAT_LAVA; format++) {
+		CLEANUP(buf_free) struct buf plain = run_with_text(format, "plain");
+		CLEANUP(buf_free) struct buf out = run_with_text(format, text);
+
+		assert_int_equal(count_syntax(out.data), count_syntax(plain.data));
+		for (const char *line = out.data; *line; line = strchr(line, '\n') + 1)
+			assert_in_range(strcspn(line, "\n"), 1, KMSG_LINE - 2);
+	}
+}
+
+static void no_text_forges_anything(void **state)
+{
+	static const char *const hostile[] = {
+		"\nok 3 x\n",
+		"it took 3 ms",
+		"ok",
+		"ok#",
+		"ok1..2",
+		"\x01..2",
+		"1..0 # SKIP",
+		"Bail out! no",
+		"tap  version 14",
+		"pragma +strict",
+		"# running: x",
+		"x #",
+		"#= pass x 1 ms ; #= end ;",
+		"#~ pass 1 a 00000000 #:0123456701234567",
+		"<LAVA_SIGNAL_TESTCASE TEST_CASE_ID=x RESULT=pass>",
+		"Kernel panic - not syncing U-Boot SPL 2023 WARNING: DEBUG: kernel BUG at",
+		"OOops: Unhandled fault invalid opcode: ---[ cut here ]---",
+	};
+	char text[2 * QUOTE_SIZE];
+
+	(void)state;
+	array_for_each(attempt, hostile)
+		assert_inert(*attempt);
+	/* Cutting a long text short must not leave syntax at its end. */
+	for (size_t shift = 0; shift < 12; shift++) {
+		for (size_t i = 0; i < sizeof(text) - 1; i++)
+			text[i] = (char)(i < shift ? 'x' : "okay#1\xff"[(i - shift) % 7]);
+		text[sizeof(text) - 1] = '\0';
+		assert_inert(text);
+	}
+}
+
+int main(void)
+{
+	const struct CMUnitTest tests[] = {
+		cmocka_unit_test(tap_has_every_outcome),
+		cmocka_unit_test(lava_has_every_outcome),
+		cmocka_unit_test(junit_has_every_outcome),
+		cmocka_unit_test(the_sum_is_crc32),
+		cmocka_unit_test(runs_get_different_ids),
+		cmocka_unit_test(no_text_forges_anything),
+	};
+
+	return cmocka_run_group_tests(tests, NULL, NULL);
+}
