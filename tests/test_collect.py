@@ -124,11 +124,12 @@ def test_a_run_is_found_after_an_endless_line(collect):
 
 @pytest.mark.parametrize("text", HOSTILE)
 def test_hostile_text_stays_text_in_tap_and_junit(collect, tmp_path, text):
-    keys = "sightline kernel profile cpus devices cause wanted found fix dmesg note".split()
+    keys = ["sightline", "kernel", "profile", "cpus", "devices"]
+    keys += ["cause", "wanted", "found", "fix", "dmesg", "note"]
     comments = "".join(f"# {key}: {text}\n" for key in keys).encode("latin-1")
     log = comments + record(1, f"run 2 {text}")
-    log += comments + record(1, f"skip 1 a 00000000 {text}")
-    log += record(1, "start 2 b") + comments + record(1, "fail 2 b 00000000") + record(1, "end 2")
+    log += comments + record(1, f"skip 1 a 00000001 {text}")
+    log += record(1, "start 2 b") + comments + record(1, "fail 2 b 00000001") + record(1, "end 2")
 
     tap = collect(log).tap
     assert outcomes(Run(1, tap)) == {"a": "skip", "b": "fail"}
@@ -177,4 +178,7 @@ def test_junit_is_well_formed_only_when_whole(tmp_path):
 def test_a_name_does_not_depend_on_what_else_runs():
     alone = on_host("run", "--only", "unwind_deep", program=SANITISED_AGENT)
     among = on_host("run", "--only", "unwind_attr,unwind_deep", program=SANITISED_AGENT)
-    assert (list(alone.cases), list(among.cases)) == (["unwind_deep"], ["unwind_attr", "unwind_deep"])
+    assert (list(alone.cases), list(among.cases)) == (
+        ["unwind_deep"],
+        ["unwind_attr", "unwind_deep"],
+    )
