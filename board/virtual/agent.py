@@ -5,11 +5,14 @@ import os
 import re
 import shlex
 import sys
+from dataclasses import replace
+from itertools import pairwise
 from pathlib import Path
 from typing import TextIO
 
 from board.cpio import Cpio
 from board.host import BoardError, UsageError, user_cache
+from board.virtual import network
 from board.virtual.machine import Machine
 
 RECORDINGS_VARIABLE = "PERF_TEST_AUXTRACE_DECODER"
@@ -22,6 +25,7 @@ TAP_HEADER = "TAP version 13"
 MAX_INIT_ARGUMENTS = 31
 
 _RESULT = re.compile(r"(?:not )?ok (\d+)")
+_PEER = re.compile(r"(?:tcp|tls)://([^,/]*):(\d+)", re.IGNORECASE)
 
 
 def read_program(path: Path) -> bytes:
@@ -35,18 +39,42 @@ def read_program(path: Path) -> bytes:
     return program
 
 
-def _init_arguments(args: str) -> list[str]:
-    """The words that follow `--`, quoted in the only way that the kernel knows."""
+def _split(args: str) -> list[str]:
     try:
-        words = ["run", *shlex.split(args)]
+        return shlex.split(args)
     except ValueError as error:
         raise UsageError(f"cannot split the agent's arguments: {str(error).lower()}") from None
+
+
+def _init_arguments(args: str) -> list[str]:
+    """The words that follow `--`, quoted in the only way that the kernel knows."""
+    words = ["run", *_split(args)]
     if len(words) > MAX_INIT_ARGUMENTS:
         raise UsageError(f"the kernel passes the agent at most {MAX_INIT_ARGUMENTS} arguments")
     for word in words:
         if word in ("", "--") or '"' in word or not word.isprintable():
             raise UsageError(f"the kernel's command line cannot carry the argument {word!r}")
     return [word if word.isascii() and " " not in word else f'"{word}"' for word in words]
+
+
+def with_links(machine: Machine, args: str) -> Machine:
+    """The machine, with the network card and the key files that the agent's arguments call for."""
+    words = [part for word in _split(args) for part in re.split(r"(?<=\w)=", word, maxsplit=1)]
+    files = dict(machine.files)
+    port = machine.forward
+    for option, value in pairwise(words):
+        if option in ("--tls-psk", "--tls-ca"):
+            try:
+                files[os.path.normpath(Path("/", value))] = Path(value).read_bytes()
+            except OSError as error:
+                raise UsageError(f"{option}: cannot read the file: {error.strerror}") from None
+        for host, wanted in _PEER.findall(value) if option == "--to" else ():
+            if host != network.HOST or port not in (None, int(wanted)):
+                raise UsageError(
+                    f"the board reaches one port of this machine's loopback, as {network.HOST}:PORT"
+                )
+            port = int(wanted)
+    return replace(machine, forward=port, files=files)
 
 
 def _profile(profile: str) -> tuple[str, bytes | None]:
@@ -93,7 +121,7 @@ def run(
     out: TextIO | None = None,
 ) -> int:
     """Stream the agent's TAP to `out` (stdout by default) and return its exit status."""
-    machine = machine or Machine()
+    machine = with_links(machine or Machine(), args)
     program = read_program(agent)
     profile_name, profile_file = _profile(profile) if profile else ("", None)
     settings = (

@@ -7,22 +7,23 @@ import select
 import subprocess
 import sys
 import tempfile
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import IO
 
 from board import kernel
 from board.cpio import Cpio
 from board.host import BoardError, UsageError, say, tool
-from board.virtual import build, console, devicetree, faults, replacements
+from board.virtual import build, console, devicetree, faults, network, replacements
 from board.virtual.topology import BOARDS, DRIVERS, MAILBOXES, MAX_CPUS, MIB, RAM_BASE, Topology
 
 MIN_MEM = 64
 MAX_MEM = 16 * 1024
 MAX_COMMAND_LINE = 2047
 MODULE_LIST = "/etc/sightline/modules"
+BARE_QEMU = (build.QEMU, "-nodefaults", "-no-user-config", "-display", "none", "-nic", "none")
 
 # The plugin finds modules and vectors only without KASLR and KPTI. A panic ends QEMU at once.
 KERNEL_ARGUMENTS = (
@@ -51,6 +52,9 @@ class Machine:
     drivers: Path | None = None  # a folder of modules that replace Debian's
     without: tuple[str, ...] = ()  # devices to leave out of the device tree, such as "tmc_etr0"
     split_spe: bool = False  # an SPE PMU for each cluster
+    forward: int | None = None  # adds a network card, which reaches this port of the host alone
+    modules: tuple[str, ...] = ()  # more of Debian's modules, each with any parameters
+    files: Mapping[str, bytes] = field(default_factory=dict, hash=False)  # by path in the guest
 
     def __post_init__(self) -> None:
         if self.board not in BOARDS:
@@ -72,13 +76,16 @@ class Machine:
             raise UsageError(f"{self.board} has no device called {unknown[0]!r}; it has {known}")
         if self.split_spe and not (self.topology.spe and self.cpus > 1):
             raise UsageError("only a board with SPE and two or more CPUs can have two SPE PMUs")
+        if self.forward is not None and not 1 <= self.forward <= network.MAX_PORT:
+            raise UsageError(f"a port is 1 to {network.MAX_PORT}, not {self.forward}")
 
     @property
     def topology(self) -> Topology:
         return BOARDS[self.board](self.cpus)
 
     def command_line(self, arguments: Sequence[str]) -> str:
-        line = " ".join(filter(None, [*KERNEL_ARGUMENTS, self.append, *arguments]))
+        address = network.KERNEL_ARGUMENT if self.forward else ""
+        line = " ".join(filter(None, [*KERNEL_ARGUMENTS, address, self.append, *arguments]))
         if len(os.fsencode(line)) > MAX_COMMAND_LINE:
             raise UsageError(f"the kernel's command line holds at most {MAX_COMMAND_LINE} bytes")
         return line
@@ -86,14 +93,16 @@ class Machine:
     def image(self, extra_modules: Sequence[str] = ()) -> Cpio:
         """What every guest holds: a console, the modules, and the list that orders them."""
         linux = kernel.fetch(self.kernel)
-        modules = linux.modules([*DRIVERS, *extra_modules])
+        wanted = [*extra_modules, *(network.MODULES if self.forward else ()), *self.modules]
+        parameters = {name.replace("-", "_"): rest for name, *rest in map(str.split, wanted)}
+        modules = linux.modules([*DRIVERS, *parameters])
         if self.drivers:
             own = replacements.read(Path(self.drivers), modules)
             say(f"taking {', '.join(own)} from {self.drivers}")
             modules |= own
         modules = {"shim": build.shim(linux).read_bytes(), **modules}
         mailboxes = MAILBOXES if self.topology.has_trace_hardware else 0
-        parameters = {"shim": f" mailboxes={mailboxes:#x}"}
+        parameters["shim"] = [f"mailboxes={mailboxes:#x}"]
 
         image = Cpio()
         image.character_device("/dev/console", 5, 1)
@@ -102,8 +111,10 @@ class Machine:
         listing = ""
         for name, code in modules.items():
             image.file(f"/lib/modules/{name}.ko", code)
-            listing += f"/lib/modules/{name}.ko{parameters.get(name, '')}\n"
+            listing += " ".join([f"/lib/modules/{name}.ko", *parameters.get(name, [])]) + "\n"
         image.file(MODULE_LIST, listing.encode())
+        for path, content in self.files.items():
+            image.file(path, content, 0o600)
         return image
 
     def boot(
@@ -136,18 +147,17 @@ class Machine:
             raise BoardError("the board stopped, but process 1 did not end with its exit status")
         return int(status[1])
 
-    def _hardware(self) -> list[str]:
+    def _processors(self) -> list[str]:
         return [
-            *(build.QEMU, "-nodefaults", "-no-user-config", "-display", "none", "-nic", "none"),
             *("-machine", "virt,gic-version=3", "-accel", "tcg,thread=multi"),
             *("-machine", f"virtualization={'on' if self.topology.armv9 else 'off'}"),
             *("-cpu", self.topology.core, "-smp", str(self.cpus), "-m", str(self.mem)),
         ]
 
-    def _device_tree(self) -> bytes:
+    def device_tree(self) -> bytes:
         with tempfile.TemporaryDirectory(prefix="sightline-") as name:
             folder = Path(name)
-            tool(*self._hardware(), "-machine", "dumpdtb=qemu.dtb", cwd=folder)
+            tool(*BARE_QEMU, *self._processors(), "-machine", "dumpdtb=qemu.dtb", cwd=folder)
             source = tool("dtc", "-q", "-I", "dtb", "-O", "dts", folder / "qemu.dtb")
             described = self.topology.without(self.without)
             source = devicetree.extend(source, described, self.mem * MIB, self.split_spe)
@@ -155,12 +165,17 @@ class Machine:
             tool("dtc", "-q", "-O", "dtb", "-o", "board.dtb", "board.dts", cwd=folder)
             return (folder / "board.dtb").read_bytes()
 
-    def _plugin_options(self, plugin: IO[bytes], ram: IO[bytes]) -> list[str]:
+    def hardware(self, plugin: str, ram: int) -> list[str]:
+        """QEMU's options. QEMU must inherit `ram`, the descriptor of a file as large as the RAM."""
+        backend = f"memory-backend-file,id=ram,size={self.mem}M,share=on,mem-path={_path(ram)}"
+        options = [*self._processors(), "-object", backend, "-machine", "memory-backend=ram"]
+        if self.forward:
+            options += network.options(self.forward)
         if not self.topology.has_trace_hardware:
-            return []
+            return options
         fault = [f"fault={self.fault}", f"faulty_cpu={self.cpus - 1}"] if self.fault else []
-        parts = [f"ram={ram.fileno()}:{RAM_BASE:#x}", *self.topology.plugin_arguments()]
-        return ["-plugin", ",".join([_path(plugin), *fault, *parts])]
+        parts = [f"ram={ram}:{RAM_BASE:#x}", *self.topology.plugin_arguments()]
+        return [*options, "-plugin", ",".join([plugin, *fault, *parts])]
 
     @contextmanager
     def _qemu(self, image: Cpio, command_line: str, disk: IO[bytes] | None) -> Iterator[IO[bytes]]:
@@ -170,16 +185,14 @@ class Machine:
             plugin, tree, initrd, ram, errors = (
                 stack.enter_context(memory_file(content))
                 for content in (
-                    *(build.plugin().read_bytes(), self._device_tree(), bytes(image)),
+                    *(build.plugin().read_bytes(), self.device_tree(), bytes(image)),
                     *(b"", b""),
                 )
             )
             ram.truncate(self.mem * MIB)
-            backend = f"memory-backend-file,id=ram,size={self.mem}M,share=on,mem-path={_path(ram)}"
             command = [
-                *("setpriv", "--pdeathsig", "KILL", *self._hardware()),
-                *("-object", backend, "-machine", "memory-backend=ram"),
-                *self._plugin_options(plugin, ram),
+                *("setpriv", "--pdeathsig", "KILL", *BARE_QEMU),
+                *self.hardware(_path(plugin), ram.fileno()),
                 *("-kernel", str(linux.image), "-dtb", _path(tree), "-initrd", _path(initrd)),
                 *("-append", command_line, "-serial", "stdio", "-no-reboot"),
             ]
@@ -217,8 +230,8 @@ def memory_file(content: bytes = b"") -> Iterator[IO[bytes]]:
         yield file
 
 
-def _path(file: IO[bytes]) -> str:
-    return f"/proc/self/fd/{file.fileno()}"
+def _path(file: IO[bytes] | int) -> str:
+    return f"/proc/self/fd/{file if isinstance(file, int) else file.fileno()}"
 
 
 def _lines(serial: IO[bytes], silence: float) -> Iterator[bytes]:

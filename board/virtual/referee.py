@@ -36,7 +36,7 @@ class Result(NamedTuple):
     files: dict[str, bytes]  # what it left under /out, by relative path
 
 
-def _busybox() -> Path:
+def busybox() -> Path:
     def download(root: Path) -> None:
         say("downloading busybox for arm64 (once)")
         with debian.archive("arm64") as archive:
@@ -75,7 +75,7 @@ def run(
         image.folder(folder)
     image.file("/init", INIT.encode(), 0o755)
     image.file("/script", script.encode())
-    image.file("/bin/busybox", _busybox().read_bytes(), 0o755)
+    image.file("/bin/busybox", busybox().read_bytes(), 0o755)
     if agent:
         image.file("/bin/sightline", read_program(agent), 0o755)
     bundle = perf.bundle("arm64")
