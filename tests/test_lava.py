@@ -171,8 +171,8 @@ def test_the_test_definition_runs_in_a_lava_shell():
     ("then", "whole"),
     [
         ("cat", True),
-        ("sed '/#= end/,$d'", False),
-        ("sed -E '/#= (pass|fail|skip)/d'", False),
+        ("sed '/running: spe_memory/,$d'", False),
+        ("sed -E '/#= [a-z]+ etm_calls/d'", False),
         ("sed -E '/#= [a-z]+ spe_memory/s/ ms//'", False),
         ("cat; kill -KILL $$", False),
         ("cat; exit 1", False),
