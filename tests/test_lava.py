@@ -103,9 +103,9 @@ def test_a_board_that_hangs_fails_the_job():
     forever = "({ local_irq_disable(); for (;;) cpu_relax(); 1; })"
     hang = edit.Bug("hang", "", kernel.SPE, "arm_spe_pmu_setup_aux", "nr_pages < 2", forever)
     job = dispatcher.load("qemu")
-    dispatcher.action(job, "boot")["timeout"] = {"seconds": 10}
-    job["timeouts"]["connection"] = {"seconds": 10}
-    dispatcher.action(job, "test")["timeout"] = {"seconds": 60}
+    # Under QEMU, a monitor waits for each record as long as the boot action may take.
+    dispatcher.action(job, "boot")["timeout"] = {"seconds": 6}
+    dispatcher.action(job, "test")["timeout"] = {"seconds": 30}
     outcome = monitored(job, drivers=edit.modules(hang))
     assert recorded(outcome) == [("etm_calls", "pass")], outcome.console
     assert "Waiting for start message: #= done ;" in outcome.log
@@ -146,7 +146,8 @@ def test_the_pattern_reads_a_whole_record_or_nothing():
 
 
 def test_the_test_definition_runs_in_a_lava_shell():
-    machine = Machine(**SMALL, fault=FAULT)
+    # LAVA looks for a prompt only after the kernel's banner.
+    machine = Machine(**SMALL, fault=FAULT, append="loglevel=6")
     image = machine.image()
     init = referee.INIT.partition("cd /in")[0] + "PS1='board> ' exec setsid cttyhack sh\n"
     image.file("/init", init.encode(), 0o755)
@@ -162,7 +163,8 @@ def test_the_test_definition_runs_in_a_lava_shell():
     initrd = dispatcher.action(job, "deploy")["images"]["initrd"]
     initrd |= {"format": "cpio.newc", "overlays": {"lava": True}}
     dispatcher.action(job, "boot")["prompts"] = ["board> "]
-    job["actions"][-1] = {"test": {"timeout": {"minutes": 2}, "definitions": [entry]}}
+    dispatcher.action(job, "boot")["timeout"] = {"seconds": 45}
+    job["actions"][-1] = {"test": {"timeout": {"seconds": 45}, "definitions": [entry]}}
     outcome = in_lava(job, machine, image)
     assert (outcome.error, recorded(outcome)) == ("", expected("spe_memory")), outcome.console
 
