@@ -82,9 +82,29 @@ def test_skips_and_known_failures(tmp_path):
 
 
 def test_what_is_expected_and_lacking_fails(tmp_path):
-    expects = profile(tmp_path, "expect: {spe: true}")
+    expects = profile(tmp_path, "expect: {spe: true}\ncases: {spe_memory: {known_failure: a bug}}")
     run = on_host("run", "--only=spe_memory,etm_calls", "--profile", expects)
     assert (run.named("fail"), run.named("skip"), run.status) == ({"spe_memory"}, {"etm_calls"}, 1)
+
+
+def test_plan_foresees_an_unmet_expectation_and_a_mistyped_sink(tmp_path):
+    text = "expect: {sinks: [etr]}\navoid_sinks: [tmc_etr9]"
+    tree = trees.board(tmp_path / "tree", sinks=["etf"])
+    run = on_host("plan", "--root", tree, "--profile", profile(tmp_path, text))
+    assert read_plan(run.tap)["etm_calls"]["outlook"].startswith("fail: ")
+    assert "tmc_etr9" in run.stderr
+
+
+def test_tune_leaves_alone_what_the_profile_does(tmp_path):
+    text = "cases: {unwind_deep: {enable: no}, unwind_threads: {skip: défaut}}"
+    run = on_host("tune", "--only=unwind_*", "--profile", profile(tmp_path, text))
+    if not run.tap:
+        pytest.skip(run.stderr)
+    assert "unwind_attr" in run.stderr
+    assert "unwind_deep" not in run.stderr
+    assert "unwind_deep:\n    enable: false" in run.tap
+    assert 'skip: "défaut"' in run.tap
+    assert "unwind_deep" not in plan("--profile", profile(tmp_path, run.tap))
 
 
 def test_the_default_run_fits_a_board_of_80_mib():

@@ -23,6 +23,7 @@ struct trial {
 	void (*announce)(const char *line);
 	/* Has text written to a file when the case ends, however it ends. */
 	void (*undo)(const char *path, const char *text);
+	bool left_changed; /* that write failed */
 	struct verdict verdict;
 	struct verdict passed_over; /* the skip to report if no site is left */
 	struct effort effort;

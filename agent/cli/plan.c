@@ -52,6 +52,8 @@ static void print_plan(const struct selection *selection, const struct board *bo
 		const struct cost *cost = &plan.cost;
 
 		plan_case(&plan, test, board, &selection->profile);
+		if (!plan.settled.outcome)
+			hold_to_expectations(&plan.settled, test, board, &selection->profile);
 		printf("%-25s %7" PRIu64 " %7" PRIu64 " %6" PRIu64 " %6" PRIu64 " %7" PRIu64
 		       " %7" PRIu64 " %7s  ",
 		       test->name, kib(cost->total), kib(cost->program), kib(cost->rings),

@@ -3,6 +3,7 @@
 #include "cli/selection.h"
 
 #include <fnmatch.h>
+#include <stdio.h>
 #include <string.h>
 #include <strings.h>
 
@@ -223,12 +224,25 @@ int selection_parse(struct selection *selection, int argc, char **argv,
 	return EXIT_USAGE;
 }
 
+/* Not an error, since the sink's driver may just not be loaded. But it may be a slip. */
+static void check_avoided(const struct board *board, const char *name)
+{
+	vec_for_each(sink, &board->etm.avoided)
+		if (sink_matches(sink, name))
+			return;
+	if (board->etm.sinks.len)
+		fprintf(stderr, "sightline: avoid_sinks: \"%s\" is no sink of this board\n", name);
+}
+
 int selection_probe(const struct selection *selection, struct board *board)
 {
 	struct error err;
 
-	if (!board_probe(board, selection->root, &selection->profile.avoid_sinks, &err))
-		return 0;
-	error_print(&err);
-	return EXIT_USAGE;
+	if (board_probe(board, selection->root, &selection->profile.avoid_sinks, &err)) {
+		error_print(&err);
+		return EXIT_USAGE;
+	}
+	vec_for_each(name, &selection->profile.avoid_sinks.list)
+		check_avoided(board, *name);
+	return 0;
 }

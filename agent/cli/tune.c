@@ -6,14 +6,15 @@
 #include "cli/cli.h"
 #include "cli/selection.h"
 
-/* In double quotes, where YAML reads \xNN as we write it. */
-static void print_quoted(const char *text)
+/* A profile's text is UTF-8 already. A board's may be any bytes. */
+static void print_quoted(const char *text, bool utf8)
 {
 	putchar('"');
-	for (; *text; text++)
-		printf(*text < ' ' || *text > '~' || *text == '"' || *text == '\\' ? "\\x%02x" :
-										     "%c",
-		       (u8)*text);
+	for (const u8 *c = (const u8 *)text; *c; c++) {
+		bool plain = *c > 0x7f ? utf8 : *c >= ' ' && *c <= '~' && *c != '"' && *c != '\\';
+
+		printf(plain ? "%c" : "\\x%02x", *c);
+	}
 	putchar('"');
 }
 
@@ -75,28 +76,32 @@ static void print_budget(const struct tuning *tuning)
 	       duration_text(budget->run_timeout).text);
 }
 
+static void print_reason(const char *key, const char *reason)
+{
+	if (!reason)
+		return;
+	printf("    %s: ", key);
+	print_quoted(reason, true);
+	putchar('\n');
+}
+
 /* What the starting profile said to leave alone must stay so. */
-static void print_kept(const struct selection *selection)
+static void print_kept(const struct profile *profile)
 {
 	const char *heading = "\ncases:\n";
 
-	if (selection->profile.avoid_sinks.list.len)
-		printf("\navoid_sinks:");
-	vec_for_each(sink, &selection->profile.avoid_sinks.list) {
-		printf("\n  - ");
-		print_quoted(*sink);
-	}
-	if (selection->profile.avoid_sinks.list.len)
-		putchar('\n');
-	vec_for_each(test, &selection->list.cases) {
-		struct case_rule rule = profile_rule(&selection->profile, test->name);
-
-		if (!rule.skip && !rule.known_failure)
+	if (profile->avoid_sinks.list.len)
+		printf("\navoid_sinks:\n");
+	vec_for_each(sink, &profile->avoid_sinks.list)
+		printf("  - \"%s\"\n", *sink);
+	vec_for_each(entry, &profile->cases) {
+		if (!entry->skip && !entry->known_failure && entry->enable == CHOICE_UNSAID)
 			continue;
-		printf("%s  %s:\n    %s: ", heading, test->name,
-		       rule.skip ? "skip" : "known_failure");
-		print_quoted(rule.skip ? rule.skip : rule.known_failure);
-		putchar('\n');
+		printf("%s  %s:\n", heading, entry->name);
+		print_reason("skip", entry->skip);
+		print_reason("known_failure", entry->known_failure);
+		if (entry->enable != CHOICE_UNSAID)
+			printf("    enable: %s\n", entry->enable == CHOICE_YES ? "true" : "false");
 		heading = "";
 	}
 }
@@ -110,12 +115,12 @@ static void print_profile(const struct selection *selection, const struct board 
 	printf("board: tuned\n");
 	if (board->compatible) {
 		printf("compatible: ");
-		print_quoted(board->compatible);
+		print_quoted(board->compatible, false);
 		putchar('\n');
 	}
 	print_expect(board);
 	print_budget(tuning);
-	print_kept(selection);
+	print_kept(&selection->profile);
 }
 
 static int tune_main(int argc, char **argv)
@@ -126,11 +131,14 @@ static int tune_main(int argc, char **argv)
 	struct error err;
 	int status = selection_parse(&selection, argc, argv, NULL, NULL, NULL);
 
+	if (!status && selection.overrides.list.len)
+		return usage_error("tune", "--%s: the budget is what tune finds",
+				   selection.overrides.list.items[0]);
 	if (!status)
 		status = selection_probe(&selection, &board);
 	if (status)
 		return status;
-	if (tune(&tuning, &board, &selection.profile, stderr, &err)) {
+	if (tune(&tuning, &board, &selection.profile, &selection.list, stderr, &err)) {
 		error_print(&err);
 		status = EXIT_FAILED;
 	} else {
@@ -144,7 +152,7 @@ static int tune_main(int argc, char **argv)
 const struct command tune_command = {
 	.name = "tune",
 	.summary = "measure this board, and print a profile for it",
-	.help = "usage: sightline tune [--profile NAME|FILE]\n"
+	.help = "usage: sightline tune [--profile NAME|FILE] [--only GLOB] [--skip GLOB]\n"
 		"Runs the cases under one budget after another, and prints a profile with margins.\n"
 		"Progress goes to stderr. The profile that it starts from gives the sinks to avoid\n"
 		"and the cases to skip.\n",

@@ -91,7 +91,7 @@ static _Noreturn void run_child(struct trial *trial, int channel)
 }
 
 static enum ending listen_to(int channel, struct trial *trial, const struct watcher *watcher,
-			     struct undos *undos)
+			     u64 latest, struct undos *undos)
 {
 	const struct listener *listener = &watcher->listener;
 
@@ -120,7 +120,7 @@ static enum ending listen_to(int channel, struct trial *trial, const struct watc
 		else if (listener->announce)
 			listener->announce(listener->arg, message.line);
 		/* The case has stood still meanwhile, and a slow link is not its fault. */
-		trial->deadline += clock_ms() - now;
+		trial->deadline = MIN(trial->deadline + clock_ms() - now, latest);
 		send(channel, "", 1, MSG_NOSIGNAL);
 	}
 	return ENDED_BY_DEADLINE;
@@ -145,11 +145,13 @@ static bool clear_up(int child, int *status)
 }
 
 /* Newest first. In a child, since a write to sysfs can hang with the case that came before. */
-static void put_back(struct undos *undos, struct verdict *verdict)
+static void put_back(struct undos *undos, struct trial *trial)
 {
+	struct verdict *verdict = &trial->verdict;
+	u64 until = clock_ms() + UNDO_MS;
+
 	while (undos->list.len) {
 		const struct undo *undo = &undos->list.items[--undos->list.len];
-		u64 until = clock_ms() + UNDO_MS;
 		int child = fork(), status = -1;
 		struct error err;
 
@@ -159,13 +161,14 @@ static void put_back(struct undos *undos, struct verdict *verdict)
 			sleep_ms(1);
 		if (!status)
 			continue;
+		trial->left_changed = true;
 		verdict_fail(verdict, STAGE_RUN, "the board could not be put back as it was");
 		verdict_note(verdict, "write %s to %s yourself", undo->text, undo->path);
 	}
 	vec_free(&undos->list);
 }
 
-enum ending isolate(struct trial *trial, const struct watcher *watcher)
+enum ending isolate(struct trial *trial, const struct watcher *watcher, u64 latest)
 {
 	int ends[2] = { -1, -1 }, child = -1, status = 0;
 	enum ending ending = ENDED_IN_TIME;
@@ -182,13 +185,13 @@ enum ending isolate(struct trial *trial, const struct watcher *watcher)
 	close_fd(&ends[1]);
 	if (child > 0) {
 		setpgid(child, child);
-		ending = listen_to(ends[0], trial, watcher, &undos);
+		ending = listen_to(ends[0], trial, watcher, latest, &undos);
 		if (!clear_up(child, &status))
 			verdict_note(&trial->verdict,
 				     "process %d cannot be killed, and was left behind", child);
 	}
 	close_fd(&ends[0]);
-	put_back(&undos, &trial->verdict);
+	put_back(&undos, trial);
 	if (ending == ENDED_IN_TIME && trial->verdict.outcome == OUTCOME_NONE)
 		verdict_fail(&trial->verdict, STAGE_RUN, "the case crashed: %s",
 			     WIFSIGNALED(status) ? strsignal(WTERMSIG(status)) :

@@ -22,5 +22,6 @@ struct watcher {
 	struct listener listener;
 };
 
-/* Fills in trial->verdict, unless the deadline or a signal comes first. */
-enum ending isolate(struct trial *trial, const struct watcher *watcher);
+/* Fills in trial->verdict, unless the deadline or a signal comes first. Time spent
+ * on announcements is added to the deadline, up to the latest. */
+enum ending isolate(struct trial *trial, const struct watcher *watcher, u64 latest);

@@ -47,6 +47,11 @@ static void fit(struct case_plan *plan, const struct test_case *test, const stru
 
 	if (budget->aux_per_cpu < least.aux_size) {
 		refuse(plan, plan->rule.aux_key, budget->aux_per_cpu, least.aux_size);
+		if (needed > budget->memory)
+			verdict_fix(&plan->settled,
+				    "raise %s to at least %s, and %s to at least %s",
+				    plan->rule.aux_key, size_text(least.aux_size).text,
+				    plan->rule.memory_key, size_text(needed).text);
 	} else if (!fits && needed > budget->memory) {
 		refuse(plan, plan->rule.memory_key, budget->memory, needed);
 	} else if (!fits) {
@@ -87,7 +92,7 @@ static bool expects(const struct expect *expect, unsigned int needs)
 	return needs & NEED_SPE && expect->spe;
 }
 
-void hold_to_expectations(struct verdict *verdict, const struct test_case *test,
+bool hold_to_expectations(struct verdict *verdict, const struct test_case *test,
 			  const struct board *board, const struct profile *profile)
 {
 	struct error err = verdict->why;
@@ -102,5 +107,8 @@ void hold_to_expectations(struct verdict *verdict, const struct test_case *test,
 		   expects(&profile->expect, test->def->needs)) {
 		error_write_context(&err, "the profile expects this hardware to be tested");
 		verdict_error(verdict, STAGE_SETUP, &err);
+	} else {
+		return true;
 	}
+	return false;
 }

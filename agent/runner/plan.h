@@ -16,6 +16,6 @@ struct case_plan {
 void plan_case(struct case_plan *plan, const struct test_case *test, const struct board *board,
 	       const struct profile *profile);
 
-/* What a case's verdict becomes in the light of the profile's expectations. */
-void hold_to_expectations(struct verdict *verdict, const struct test_case *test,
+/* Fails the verdict, and returns false, if the board is not what the profile expects. */
+bool hold_to_expectations(struct verdict *verdict, const struct test_case *test,
 			  const struct board *board, const struct profile *profile);

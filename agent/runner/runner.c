@@ -61,7 +61,7 @@ static bool run_planned(struct runner *runner, const struct case_plan *plan, str
 
 	trial->scale = plan->scale;
 	trial->deadline = MIN(clock_ms() + budget->case_timeout, runner->deadline);
-	ending = isolate(trial, &runner->watcher);
+	ending = isolate(trial, &runner->watcher, runner->deadline);
 	runner->interrupted = ending == ENDED_BY_SIGNAL;
 	if (runner->interrupted) {
 		verdict_fail(verdict, STAGE_RUN, "interrupted by a signal");
@@ -80,17 +80,19 @@ static void run_case(struct runner *runner, struct trial *trial)
 {
 	struct verdict *verdict = &trial->verdict;
 	struct case_plan plan;
-	bool whole = true;
+	bool excusable;
 
 	plan_case(&plan, trial->test, runner->board, runner->profile);
 	if (plan.settled.outcome) {
 		*verdict = plan.settled;
-	} else {
-		whole = run_planned(runner, &plan, trial);
-		klog_check(&runner->log, verdict);
-		hold_to_expectations(verdict, trial->test, runner->board, runner->profile);
+		return;
 	}
-	if (whole && plan.rule.known_failure && verdict->outcome != OUTCOME_SKIP) {
+	/* A known failure is the case's own. It covers no missing hardware, and no harm to the
+	 * board. */
+	excusable = run_planned(runner, &plan, trial) && !trial->left_changed;
+	klog_check(&runner->log, verdict);
+	excusable &= hold_to_expectations(verdict, trial->test, runner->board, runner->profile);
+	if (excusable && plan.rule.known_failure && verdict->outcome != OUTCOME_SKIP) {
 		verdict->known_failure = true;
 		snprintf(verdict->reason, sizeof(verdict->reason), "%s", plan.rule.known_failure);
 	}

@@ -27,7 +27,9 @@ static const u32 thread_counts[] = { 2, 10, 32, 100, 250 };
 struct tuner {
 	struct tuning *found;
 	struct profile trying; /* a shallow copy */
+	struct case_list list; /* with one thread case at most, which is first */
 	struct runner runner;
+	struct error refusal; /* why this user may not run some case */
 	FILE *progress;
 };
 
@@ -49,16 +51,32 @@ static struct verdict try_case(struct tuner *tuner, const struct test_case *test
 	return verdict;
 }
 
+static void note_failure(struct tuner *tuner, const struct test_case *test,
+			 const struct verdict *verdict)
+{
+	if (verdict->outcome != OUTCOME_FAIL || verdict->known_failure)
+		return;
+	fprintf(tuner->progress, "tune: %s fails: %s\n", test->name,
+		printable(verdict->why.cause).text);
+	*vec_push(&tuner->found->failing.list) = xstrdup(test->name);
+}
+
+static void set_threads(struct test_case *test, u32 count)
+{
+	test->argument = count;
+	snprintf(test->name, sizeof(test->name), "%s_%u", etm_threads.name, count);
+}
+
 /* With room to spare: learns which cases can pass at all, and how long they take. */
 static void survey(struct tuner *tuner)
 {
-	CLEANUP(case_list_free) struct case_list list = catalog(&tuner->trying);
+	const struct case_list list = tuner->list;
 	struct tuning *found = tuner->found;
 
 	vec_for_each(test, &list.cases) {
 		struct verdict verdict;
 
-		if (test->def->opt_in || tuner->runner.interrupted)
+		if (tuner->runner.interrupted)
 			continue;
 		fprintf(tuner->progress, "tune: [%zu/%zu] %s\n",
 			(size_t)(test - list.cases.items) + 1, list.cases.len, test->name);
@@ -69,18 +87,16 @@ static void survey(struct tuner *tuner)
 			found->smallest_ring = SMALLEST_RING;
 		if (verdict.outcome == OUTCOME_PASS && test->def == &etm_threads)
 			found->most_threads = (u32)test->argument;
-		if (verdict.outcome == OUTCOME_FAIL && !verdict.known_failure) {
-			fprintf(tuner->progress, "tune: %s fails: %s\n", test->name,
-				printable(verdict.why.cause).text);
-			*vec_push(&found->failing.list) = xstrdup(test->name);
-		}
+		if (verdict.refused)
+			tuner->refusal = verdict.why;
+		note_failure(tuner, test, &verdict);
 	}
 }
 
 /* A try that had to shrink its work to fit does not count as reliable. */
 static bool ring_is_reliable(struct tuner *tuner, u64 size)
 {
-	CLEANUP(case_list_free) struct case_list list = catalog(&tuner->trying);
+	const struct case_list list = tuner->list;
 
 	tuner->trying.budget.aux_per_cpu = size;
 	for (int round = 1; round <= TUNE_ROUNDS; round++) {
@@ -89,13 +105,12 @@ static bool ring_is_reliable(struct tuner *tuner, u64 size)
 		vec_for_each(test, &list.cases) {
 			struct verdict verdict;
 
-			if (!test->def->needs || test->def->opt_in ||
-			    is_failing(tuner->found, test->name))
+			if (!test->def->needs || is_failing(tuner->found, test->name))
 				continue;
 			verdict = try_case(tuner, test);
 			if ((verdict.outcome == OUTCOME_FAIL && !verdict.known_failure) ||
 			    verdict_measure(&verdict, "shrunk")) {
-				fprintf(tuner->progress, "tune: too small for %s\n", test->name);
+				fprintf(tuner->progress, "tune: not reliable: %s\n", test->name);
 				return false;
 			}
 		}
@@ -103,21 +118,25 @@ static bool ring_is_reliable(struct tuner *tuner, u64 size)
 	return true;
 }
 
+/* Too little memory, or a limit on threads, ends the search. Wrong trace is a failure as well. */
 static bool threads_fit(struct tuner *tuner, u32 count)
 {
 	const struct board *board = tuner->runner.board;
-	CLEANUP(case_list_free) struct case_list list = { 0 };
+	struct test_case test = tuner->list.cases.items[0];
 	struct case_plan plan;
 	struct verdict verdict;
 
-	tuner->trying.budget.threads = (struct thread_counts){ { count }, 1 };
-	list = catalog(&tuner->trying);
-	plan_case(&plan, list.cases.items, board, &tuner->trying);
+	set_threads(&test, count);
+	plan_case(&plan, &test, board, &tuner->trying);
 	fprintf(tuner->progress, "tune: %u threads\n", count);
 	if (board->mem_available && plan.cost.total > board->mem_available * 3 / 4)
 		return false;
-	verdict = try_case(tuner, list.cases.items);
+	verdict = try_case(tuner, &test);
 	tuner->found->total_ms += verdict_measure(&verdict, "time_ms");
+	if (verdict.stage > STAGE_WORKLOAD)
+		note_failure(tuner, &test, &verdict);
+	if (verdict.outcome == OUTCOME_PASS)
+		tuner->list.cases.items[0] = test;
 	return verdict.outcome == OUTCOME_PASS;
 }
 
@@ -136,6 +155,7 @@ static struct thread_counts choose_threads(struct tuner *tuner)
 	return chosen;
 }
 
+/* Of every case, since a later run may choose any, but for those that would skip. */
 static u64 largest_plan(const struct tuner *tuner)
 {
 	CLEANUP(case_list_free) struct case_list list = catalog(&tuner->trying);
@@ -151,15 +171,23 @@ static u64 largest_plan(const struct tuner *tuner)
 	return largest;
 }
 
-static void search(struct tuner *tuner)
+static int search(struct tuner *tuner, struct error *err)
 {
 	struct budget *trying = &tuner->trying.budget, *chosen = &tuner->found->budget;
 	struct tuning *found = tuner->found;
 
 	survey(tuner);
-	while (found->smallest_ring && found->smallest_ring < LARGEST_RING &&
-	       !tuner->runner.interrupted && !ring_is_reliable(tuner, found->smallest_ring))
+	if (tuner->refusal.cause[0]) {
+		*err = tuner->refusal;
+		return -1;
+	}
+	while (found->smallest_ring && !tuner->runner.interrupted &&
+	       !ring_is_reliable(tuner, found->smallest_ring)) {
 		found->smallest_ring *= 2;
+		if (found->smallest_ring > LARGEST_RING)
+			return error_set(err, "the cases are not reliable with any ring up to %s",
+					 size_text(LARGEST_RING).text);
+	}
 	trying->aux_per_cpu =
 		found->smallest_ring ? RING_MARGIN * found->smallest_ring : chosen->aux_per_cpu;
 	trying->threads = choose_threads(tuner);
@@ -171,12 +199,25 @@ static void search(struct tuner *tuner)
 		MAX(ROUND_UP(TIME_MARGIN * found->slowest_ms, TIMEOUT_STEP), LEAST_CASE_TIMEOUT);
 	chosen->run_timeout =
 		ROUND_UP(TIME_MARGIN * found->total_ms + chosen->case_timeout, MINUTE);
+	return 0;
+}
+
+static void take_cases(struct tuner *tuner, const struct case_list *cases)
+{
+	vec_for_each(test, &cases->cases) {
+		if (test->def == &etm_threads && tuner->list.cases.len)
+			continue;
+		*vec_push(&tuner->list.cases) = *test;
+		if (test->def == &etm_threads)
+			set_threads(vec_last(&tuner->list.cases), thread_counts[0]);
+	}
 }
 
 int tune(struct tuning *tuning, const struct board *board, const struct profile *profile,
-	 FILE *progress, struct error *err)
+	 const struct case_list *cases, FILE *progress, struct error *err)
 {
 	struct tuner tuner = { .found = tuning, .trying = *profile, .progress = progress };
+	int result;
 
 	*tuning = (struct tuning){ .budget = profile->budget };
 	tuner.trying.overrides = (struct budget){ 0 };
@@ -189,7 +230,9 @@ int tune(struct tuning *tuning, const struct board *board, const struct profile 
 		.run_timeout = DAY,
 	};
 	runner_begin(&tuner.runner, board, &tuner.trying, 1, (struct listener){ 0 });
-	search(&tuner);
+	take_cases(&tuner, cases);
+	result = search(&tuner, err);
+	case_list_free(&tuner.list);
 	runner_end(&tuner.runner);
-	return tuner.runner.interrupted ? error_set(err, "interrupted") : 0;
+	return tuner.runner.interrupted ? error_set(err, "interrupted") : result;
 }

@@ -18,6 +18,6 @@ struct tuning {
 	size_t passed;
 };
 
-/* The profile gives the sinks to avoid and the cases to skip. Fails only if interrupted. */
+/* Runs only those cases, at other thread counts too. Fails if it can find no budget. */
 int tune(struct tuning *tuning, const struct board *board, const struct profile *profile,
-	 FILE *progress, struct error *err);
+	 const struct case_list *cases, FILE *progress, struct error *err);
