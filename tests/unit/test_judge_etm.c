@@ -139,7 +139,7 @@ static void any_one_wrong_branch_fails(void **state)
 		struct wave wave = true_wave();
 
 		wave.value[2] ^= 1u << bit;
-		wave_fails(&wave, STAGE_COMPARE, "thread 2 (TID 602) on cpu0 took another path");
+		wave_fails(&wave, STAGE_COMPARE, "thread 2 (TID 602) on cpu0 ran another path");
 	}
 }
 

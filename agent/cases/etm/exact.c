@@ -60,7 +60,7 @@ static void explain_difference(const struct etm_reading *reading, const struct s
 	verdict_fail(
 		verdict, STAGE_COMPARE, "thread %u (TID %d) on cpu%d %s, and no loss was flagged",
 		deed ? deed->worker : 0, deed ? deed->tid : said->deeds.items[0].tid, strand->cpu,
-		strand->instructions ? "took another path than its trace shows" :
+		strand->instructions ? "ran another path than its trace shows" :
 				       "is missing from the trace");
 	verdict_wanted(verdict, "%" PRIu64 " instructions, with %s after the first %" PRIu64,
 		       length, place_of(said, difference.wanted).text, difference.after);
