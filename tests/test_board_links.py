@@ -43,8 +43,8 @@ def collect(port):
 
     yield start
     for process in started:
-        process.kill()
-        process.communicate()
+        with process:
+            process.kill()
 
 
 def new_key(path: Path) -> Path:

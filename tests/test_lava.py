@@ -13,7 +13,7 @@ from board.host import BoardError, cached
 from board.lava import dispatcher, virtual
 from board.virtual import referee
 from board.virtual.machine import MODULE_LIST, Machine
-from tests.harness import ARM64_AGENT, HOST_AGENT, ROOT, on_board
+from tests.harness import ARM64_AGENT, HOST_AGENT, ROOT, on_host
 
 DEVICES = ("qemu", "juno", "dragonboard-410c", "dragonboard-845c")
 CASES = ("etm_calls", "spe_memory", "unwind_attr")
@@ -73,6 +73,13 @@ def recorded(outcome) -> list[tuple[str, str]]:
     return sorted((case["case"], case["result"]) for case in outcome.cases)
 
 
+def collected(outcome, folder) -> list[tuple[str, str]]:
+    """The same run, as our own reader finds it in LAVA's copy of the console."""
+    (folder / "console.log").write_text(outcome.console)
+    cases = on_host("collect", folder / "console.log").cases
+    return sorted((name, case.outcome) for name, case in cases.items())
+
+
 def expected(*failed) -> list[tuple[str, str]]:
     return [(name, "fail" if name in failed else "pass") for name in CASES]
 
@@ -82,14 +89,13 @@ def test_a_healthy_board_is_all_green():
     assert (outcome.error, recorded(outcome)) == ("", expected()), outcome.console
 
 
-def test_a_fault_fails_the_cases_that_it_fails_in_tap():
+def test_a_fault_fails_its_case(tmp_path):
     outcome = monitored(fault=FAULT)
-    ours = on_board(f"--only {','.join(CASES)}", fault=FAULT, **SMALL).cases
-    assert sorted((name, case.outcome) for name, case in ours.items()) == expected("spe_memory")
     assert (outcome.error, recorded(outcome)) == ("", expected("spe_memory")), outcome.console
+    assert collected(outcome, tmp_path) == recorded(outcome)
 
 
-def test_a_flood_of_kernel_messages_changes_nothing():
+def test_a_flood_of_kernel_messages_changes_nothing(tmp_path):
     machine = Machine(**SMALL, fault=FAULT)
     modules = re.search(rb"/lib/modules/shim.ko mailboxes[^\0]*", bytes(machine.image()))[0]
     modules = modules[: modules.rindex(b"\n") + 1]
@@ -97,6 +103,7 @@ def test_a_flood_of_kernel_messages_changes_nothing():
     outcome = monitored(append="loglevel=6", fault=FAULT, files=files)
     assert outcome.console.partition("#= begin ;")[2].partition("#= end ;")[0].count("flood") > 50
     assert (outcome.error, recorded(outcome)) == ("", expected("spe_memory"))
+    assert collected(outcome, tmp_path) == recorded(outcome)
 
 
 def test_a_board_that_hangs_fails_the_job():
@@ -105,7 +112,7 @@ def test_a_board_that_hangs_fails_the_job():
     job = dispatcher.load("qemu")
     # Under QEMU, a monitor waits for each record as long as the boot action may take.
     dispatcher.action(job, "boot")["timeout"] = {"seconds": 6}
-    dispatcher.action(job, "test")["timeout"] = {"seconds": 30}
+    dispatcher.action(job, "test")["timeout"] = {"seconds": 25}
     outcome = monitored(job, drivers=edit.modules(hang))
     assert recorded(outcome) == [("etm_calls", "pass")], outcome.console
     assert "Waiting for start message: #= done ;" in outcome.log
