@@ -21,6 +21,8 @@
 /* A board that has just booted makes its entropy while somebody waits for it. */
 #define ENTROPY_WAIT_MS 3000
 #define CERTIFICATES_LIMIT MIB
+/* The library skips some records without returning, so a stream of those could keep it busy. */
+#define READS_PER_CALL 64
 
 struct tls_config {
 	mbedtls_ssl_config ssl;
@@ -32,7 +34,7 @@ struct tls_config {
 struct tls {
 	mbedtls_ssl_context ssl;
 	const struct tls_config *config;
-	int fd, socket_error;
+	int fd, socket_error, reads;
 	short events;
 };
 
@@ -221,6 +223,8 @@ static int receive_bytes(void *arg, u8 *data, size_t size)
 {
 	struct tls *tls = arg;
 
+	if (++tls->reads > READS_PER_CALL)
+		return MBEDTLS_ERR_SSL_WANT_READ;
 	return socket_result(tls, recv(tls->fd, data, size, 0), MBEDTLS_ERR_SSL_WANT_READ,
 			     MBEDTLS_ERR_NET_RECV_FAILED);
 }
@@ -253,6 +257,7 @@ void tls_free(struct tls *tls)
 
 static int outcome(struct tls *tls, int code, struct error *err)
 {
+	tls->reads = 0;
 	tls->events = code == MBEDTLS_ERR_SSL_WANT_WRITE ? POLLOUT : POLLIN;
 	if (code >= 0)
 		return code;
