@@ -211,7 +211,9 @@ static int collect(const struct request *request, struct store *store, struct er
 
 static int collect_main(int argc, char **argv)
 {
-	struct request request = { .format = FORMAT_TAP, .idle_ms = DEFAULT_IDLE_MS };
+	struct request request = { .source = "-",
+				   .format = FORMAT_TAP,
+				   .idle_ms = DEFAULT_IDLE_MS };
 	int status = parse_request(argc, argv, &request);
 	struct store *store;
 	struct error err;

@@ -22,7 +22,7 @@ struct links *links_open(const struct names *specs, const struct link_options *o
 			 struct error *err);
 
 /* One whole line. Its arg is a struct links. */
-void links_write(void *links, const char *line, size_t size);
+void links_write(void *arg, const char *line, size_t size);
 
 /* To be called about once a second: reconnects, and sends what is waiting. */
 void links_tend(struct links *links);
