@@ -8,7 +8,6 @@
 #include <sys/random.h>
 #include <sys/socket.h>
 
-#include <mbedtls/error.h>
 #include <mbedtls/net_sockets.h>
 #include <mbedtls/psa_util.h>
 #include <mbedtls/ssl.h>
@@ -57,12 +56,27 @@ psa_status_t mbedtls_psa_external_get_random(mbedtls_psa_external_random_context
 	return PSA_SUCCESS;
 }
 
+/* The library's own texts are written for programmers, and are a large table. */
 static int library_error(int code, const char *doing, struct error *err)
 {
-	char text[200];
+	static const struct {
+		int code;
+		const char *text;
+	} known[] = {
+		{ MBEDTLS_ERR_SSL_FATAL_ALERT_MESSAGE, "the peer refused" },
+		{ MBEDTLS_ERR_SSL_CONN_EOF, "the peer closed the connection" },
+		{ MBEDTLS_ERR_SSL_INVALID_RECORD, "the peer sent something other than TLS" },
+		{ MBEDTLS_ERR_SSL_INVALID_MAC, "a record does not match the key" },
+		{ MBEDTLS_ERR_SSL_HANDSHAKE_FAILURE, "no key or cipher in common" },
+		{ MBEDTLS_ERR_SSL_BAD_PROTOCOL_VERSION, "no version of TLS in common" },
+		{ MBEDTLS_ERR_PK_FILE_IO_ERROR, "cannot be read" },
+		{ MBEDTLS_ERR_PK_KEY_INVALID_FORMAT, "holds no unencrypted RSA or ECDSA key" },
+	};
 
-	mbedtls_strerror(code, text, sizeof(text));
-	return error_set(err, "%s: %s", doing, text);
+	array_for_each(entry, known)
+		if (entry->code == code)
+			return error_set(err, "%s: %s", doing, entry->text);
+	return error_set(err, "%s: mbedTLS error -0x%04x", doing, (unsigned int)-code);
 }
 
 static int use_psk(struct tls_config *config, const char *path, struct error *err)
