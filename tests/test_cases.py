@@ -94,6 +94,14 @@ def test_unwinding_falls_back_to_cpu_clock_and_says_so():
     assert all("cpu-clock" in case.details["note"] for case in run.cases.values())
 
 
+def test_a_container_that_keeps_a_cpu_busy_costs_no_thread_ids():
+    script = """
+    unshare -p -f taskset 2 sh -c 'while :; do :; done' >/dev/null 2>&1 &
+    sightline run --only etm_threads_10,etm_context_switch --repeat 3 >/out/run
+    """
+    assert len(Run(0, referee.run(script).files["run"].decode()).named("pass")) == 2
+
+
 def test_the_opt_in_cases_find_the_race_and_put_the_cpu_back():
     """The second and third runs end while the CPU is offline: it must be back for the next."""
     script = """

@@ -3,6 +3,7 @@
 #include "record/recorder.h"
 
 #include <errno.h>
+#include <sched.h>
 #include <string.h>
 #include <sys/ioctl.h>
 #include <sys/syscall.h>
@@ -113,11 +114,26 @@ void recorder_close(struct recorder *recorder)
  */
 static int switch_events(struct recorder *recorder, bool on, struct error *err)
 {
-	vec_for_each(ring, &recorder->rings)
+	const struct setup *setup = &recorder->setup;
+	/*
+	 * The driver leaves out thread IDs if the task that it interrupts to start a CPU-wide
+	 * event is in a container, or is exiting. So we are that task ourselves.
+	 */
+	bool visit = on && setup->asked.source == SOURCE_ETM && setup->asked.scope == SCOPE_CPU;
+	cpu_set_t home;
+	int result = 0;
+
+	visit = visit && !sched_getaffinity(0, sizeof(home), &home);
+	vec_for_each(ring, &recorder->rings) {
+		if (visit)
+			pin_thread(0, ring->cpu);
 		if (ioctl(ring->fd, on ? PERF_EVENT_IOC_ENABLE : PERF_EVENT_IOC_DISABLE, 0))
-			return error_set(err, "cannot %s the %s event: %m",
-					 on ? "enable" : "disable", recorder->event.name);
-	return 0;
+			result = error_set(err, "cannot %s the %s event: %m",
+					   on ? "enable" : "disable", recorder->event.name);
+	}
+	if (visit)
+		sched_setaffinity(0, sizeof(home), &home);
+	return result;
 }
 
 int recorder_start(struct recorder *recorder, struct evidence *evidence, struct error *err)
