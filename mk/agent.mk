@@ -61,9 +61,10 @@ build/$1/sightline$(if $($1.triplet),.debug): $($1.runtime) $$($1.archives) \
 endef
 $(foreach target,$(TARGETS),$(eval $(call agent_rules,$(target))))
 
-# The symbol table stays, so that perf can name the workloads' functions.
+# The symbol table stays, so that perf can name the workloads' functions, but without the C++
+# library's long names and the assembler's markers.
 $(AGENTS): build/%/sightline: build/%/sightline.debug | build-packages
 	$(call step,STRIP,$@)
-	$($*.triplet)-strip --strip-debug -o $@ $<
+	$($*.triplet)-strip --strip-debug -w -N 'GCC_except_table*' -N '_Z*St3__1*' -N '$$[xd]*' -o $@ $<
 
 -include $(wildcard build/*/obj/*/*.d build/*/obj/*/*/*.d build/*/obj/*/*/*/*.d)

@@ -70,6 +70,8 @@ static int take_setting(struct boot_options *options, struct names *passed, cons
 	strsep(&value, "=");
 	if (!strcmp(key, "ip"))
 		keep(&options->ip, value);
+	else if (!strcasecmp(key, PREFIX "disk"))
+		keep(&options->disk, value ? value : "SIGHTLINE");
 	else if (!strcasecmp(key, PREFIX "end"))
 		return set_end(options, value ? value : "", err);
 	else if (!strcasecmp(key, PREFIX "watchdog"))
@@ -111,4 +113,5 @@ void boot_options_free(struct boot_options *options)
 	names_free(&options->arguments);
 	free(options->watchdog);
 	free(options->ip);
+	free(options->disk);
 }

@@ -22,6 +22,7 @@
 /* One module a line: its path, then any parameters. */
 #define MODULE_LIST "/etc/sightline/modules"
 
+#define IMAGE_PROFILE "/etc/sightline/profile.yaml"
 #define FEED_MS 200
 #define EXIT_BAD_OPTION 2
 
@@ -100,6 +101,23 @@ static int supervise(int child, int watchdog)
 	return EXIT_FAILURE;
 }
 
+/* First among the options, so that one given later outranks it. */
+static void add_image_profile(struct names *arguments)
+{
+	static const char *const commands[] = { "run", "list", "plan", "tune", "doctor" };
+
+	array_for_each(command, commands) {
+		char **words;
+
+		if (strcmp(arguments->list.items[1], *command) != 0 || !file_exists(IMAGE_PROFILE))
+			continue;
+		vec_push(&arguments->list);
+		words = arguments->list.items;
+		memmove(words + 3, words + 2, (arguments->list.len - 3) * sizeof(*words));
+		words[2] = xstrdup("--profile=" IMAGE_PROFILE);
+	}
+}
+
 /* All work is done in children, because the kernel panics if process 1 crashes. */
 static int run_command(struct boot_options *options, int (*command)(int argc, char **argv),
 		       int *watchdog)
@@ -124,6 +142,13 @@ static int run_command(struct boot_options *options, int (*command)(int argc, ch
 		return supervise(child, *watchdog);
 	close_fd(watchdog);
 	claim_all_cpus();
+	/* Going on without the disk would pass over the user's own limits in silence. */
+	if (options->disk && disk_mount(options->disk, &err)) {
+		error_write_context(&err, "sightline.disk");
+		error_print(&err);
+		exit(EXIT_BAD_OPTION);
+	}
+	add_image_profile(&options->arguments);
 	/* With no network the run goes on, and a link that needs one falls back on the console. */
 	if (options->ip && network_up(options->ip, &err)) {
 		error_write_context(&err, "ip=");

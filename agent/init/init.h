@@ -24,7 +24,7 @@ struct boot_options {
 	 */
 	struct names arguments;
 	enum init_end end;
-	char *watchdog, *ip; /* NULL if not given */
+	char *watchdog, *ip, *disk; /* NULL if not given */
 };
 
 /* After an error the rest is still filled in, so that the board ends as it was told to. */
@@ -33,3 +33,6 @@ void boot_options_free(struct boot_options *options);
 
 /* Gives the device in an ip= setting its static address, unless the kernel has. */
 int network_up(const char *ip, struct error *err);
+
+/* Mounts the FAT partition that has this label on /disk, read-only. */
+int disk_mount(const char *label, struct error *err);
