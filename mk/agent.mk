@@ -32,7 +32,7 @@ objects_of = $(2:%=build/$1/obj/%.o)
 # $(call link,TARGET) is a recipe. The group lets a library call back into an archive of ours.
 define link
 $(call step,LINK,$@)
-$($1.link) -o $@ $(filter %.o,$^) -Wl,--start-group $(filter %.a,$^) -Wl,--end-group
+$(or $($1.ship_link),$($1.link)) -o $@ $(filter %.o,$^) -Wl,--start-group $(filter %.a,$^) -Wl,--end-group
 endef
 
 define agent_rules
@@ -45,7 +45,7 @@ build/$1/compile-inputs: FORCE
 	$$(call remember,$$($1.compile))
 
 build/$1/link-inputs: FORCE
-	$$(call remember,$$($1.link) $$($1.objects) $$($1.archives) $$(UNIT_HELPERS))
+	$$(call remember,$$($1.link) $$($1.ship_link) $$($1.objects) $$($1.archives) $$(UNIT_HELPERS))
 
 build/$1/obj/%.o: % build/$1/compile-inputs | $($1.tools) $(call source_of,$(LIBRARIES))
 	$$(call step,CC,$$@)
