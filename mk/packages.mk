@@ -10,7 +10,7 @@ RUN_PACKAGES := device-tree-compiler gcc libc6-dev python3 qemu-system-arm \
 	$(if $(filter aarch64,$(HOST_ARCH)),,gcc-aarch64-linux-gnu)
 
 TEST_PACKAGES := clang-format clang-tidy libc6-dev-arm64-cross linux-perf mypy perl \
-	openssl python3-jsonschema python3-pytest python3-venv python3-yaml shellcheck
+	openssl python3-jsonschema python3-pytest python3-venv python3-yaml shellcheck strace
 
 build-packages: PACKAGES := $(BUILD_PACKAGES)
 native-packages: PACKAGES := $(BUILD_PACKAGES) $(NATIVE_PACKAGES)
