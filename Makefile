@@ -10,18 +10,20 @@ endif
 
 .DEFAULT_GOAL := all
 .DELETE_ON_ERROR:
-.PHONY: all help run faults test pytest soak clean FORCE
+.PHONY: all help run image faults test pytest soak clean FORCE
 
 # These change the files that any goal named after them would read.
 ifneq ($(filter clean format,$(MAKECMDGOALS)),)
 .NOTPARALLEL:
 endif
 
-# What the user typed reaches scripts/run through the environment, so that neither make nor a shell
+# What the user typed reaches a recipe through the environment, so that neither make nor a shell
 # expands it. Make would expand it on the way to any child, hence unexport and MAKEOVERRIDES.
 RUN_OPTIONS := BOARD KERNEL CPUS MEM FAULT DRIVERS PROFILE ARGS
-$(foreach name,$(RUN_OPTIONS),$(eval export SIGHTLINE_RUN_$(name) := $$(value $(name))))
-unexport $(RUN_OPTIONS)
+IMAGE_OPTIONS := BOARD KERNEL_IMAGE DTB MODULES PROFILE ARGS IMAGES_TXT KERNEL
+OPTIONS := $(sort $(RUN_OPTIONS) $(IMAGE_OPTIONS))
+$(foreach name,$(OPTIONS),$(eval export SIGHTLINE_RUN_$(name) := $$(value $(name))))
+unexport $(OPTIONS)
 MAKEOVERRIDES :=
 
 include mk/common.mk mk/toolchain.mk mk/libraries.mk
@@ -31,6 +33,8 @@ define HELP
 make           build $(AGENTS)
 make run       boot the virtual board and print its TAP; takes
                $(RUN_OPTIONS:%=%=)
+make image     build what a board boots, in build/images/; takes
+               $(IMAGE_OPTIONS:%=%=)
 make faults    break the board and its drivers, and show which cases notice; takes FAULT=GLOB
 make test      lint, then run the unit and integration tests
 make unit      the unit tests, with musl and with sanitisers
@@ -49,6 +53,10 @@ help:
 
 run: build/aarch64/sightline $(if $(PERF_TEST_AUXTRACE_DECODER),,$(HOST_AGENT)) | run-packages
 	$(OUTSIDE_MAKE) scripts/run build/aarch64/sightline $(HOST_AGENT) $(RUN_OPTIONS)
+
+image: build/aarch64/sightline $(HOST_AGENT) | image-packages
+	$(OUTSIDE_MAKE) $(PYTHON) -m board.images --agent $< --host-agent $(HOST_AGENT) \
+		--out build/images $(foreach name,$(IMAGE_OPTIONS),$(name)="$$SIGHTLINE_RUN_$(name)")
 
 faults: build/aarch64/sightline | run-packages
 	$(OUTSIDE_MAKE) $(PYTHON) -m board.faults --agent $< --logs build/faults \

@@ -7,8 +7,9 @@ import os
 import re
 import shutil
 import tempfile
+import zlib
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 
 from board import debian
@@ -24,10 +25,65 @@ CORESIGHT = "drivers/hwtracing/coresight"
 SPE = "drivers/perf/arm_spe_pmu.c"
 # All that the trace drivers need of a kernel tree. The rest comes from Debian's headers.
 DRIVER_SOURCES = (f"{CORESIGHT}/*", SPE, "include/linux/coresight*.h")
+MODULE_SUFFIXES = (".ko", ".ko.xz", ".ko.gz", ".ko.zst")
 
 
-def _module_name(path: str) -> str:
+def module_name(path: str) -> str:
     return Path(path).name.partition(".")[0].replace("-", "_")
+
+
+def read_module(path: Path) -> bytes:
+    if path.suffix == ".zst":
+        with tempfile.NamedTemporaryFile() as plain:
+            tool("zstd", "--decompress", "--force", "-o", plain.name, path.absolute())
+            return Path(plain.name).read_bytes()
+    code = path.read_bytes()
+    try:
+        if path.suffix == ".xz":
+            return lzma.decompress(code)
+        return gzip.decompress(code) if path.suffix == ".gz" else code
+    except (lzma.LZMAError, zlib.error, OSError, EOFError) as error:
+        raise BoardError(f"{path} is damaged: {error}") from None
+
+
+@dataclass(frozen=True)
+class Modules:
+    """The modules of one release, by name."""
+
+    release: str
+    files: dict[str, Path] = field(default_factory=dict)
+    built_in: frozenset[str] = frozenset()
+
+    @staticmethod
+    def read(folder: Path, release: str) -> "Modules":
+        """From lib/modules/RELEASE. As for depmod, a module under updates/ outranks the rest."""
+        found = [path for path in folder.rglob("*.ko*") if path.name.endswith(MODULE_SUFFIXES)]
+        found.sort(key=lambda path: (path.is_relative_to(folder / "updates"), path))
+        listing = folder / "modules.builtin"
+        built_in = listing.read_text().split() if listing.exists() else []
+        files = {module_name(path.name): path for path in found}
+        return Modules(release, files, frozenset(map(module_name, built_in)))
+
+    def in_order(self, names: Iterable[str]) -> dict[str, bytes]:
+        ordered: dict[str, bytes] = {}
+        seen = set(self.built_in)
+
+        def add(name: str, user: str = "") -> None:
+            if name in seen:
+                return
+            seen.add(name)
+            if name not in self.files:
+                why = f", which {user} needs" if user else ""
+                raise BoardError(f"Linux {self.release} has no module {name}{why}")
+            code = read_module(self.files[name])
+            for needs in re.findall(rb"\0depends=([^\0]+)", code):
+                for need in needs.decode().split(","):
+                    add(module_name(need), name)
+            ordered[name] = code
+
+        for name in names:
+            add(module_name(name))
+        return ordered
 
 
 @dataclass(frozen=True)
@@ -67,7 +123,7 @@ class Kernel:
 
         return cached(package, [self.version, *DRIVER_SOURCES], download)
 
-    def _tmc_driver(self) -> Path:
+    def tmc_driver(self) -> Path:
         """Debian configures 6.1 without the driver of the ETF and the ETR."""
 
         def build(folder: Path) -> None:
@@ -78,31 +134,17 @@ class Kernel:
 
         return cached("tmc", [self.version], build) / "coresight-tmc.ko"
 
+    @property
+    def module_folder(self) -> Path:
+        return next(self.root.glob(f"**/lib/modules/{self.release}"))
+
     def modules(self, names: Iterable[str]) -> dict[str, bytes]:
         """The named modules and all that they need, uncompressed, in an order that loads."""
-        folder = next(self.root.glob(f"**/lib/modules/{self.release}"))
-        files = {_module_name(path.name): path for path in folder.glob("kernel/**/*.ko*")}
-        built_in = set(map(_module_name, (folder / "modules.builtin").read_text().split()))
-        ordered: dict[str, bytes] = {}
-
-        def add(name: str) -> None:
-            if name in ordered or name in built_in:
-                return
-            if name not in files and name == "coresight_tmc":
-                files[name] = self._tmc_driver()
-            if name not in files:
-                raise BoardError(f"Linux {self.release} has no module {name}")
-            code = files[name].read_bytes()
-            if files[name].suffix == ".xz":
-                code = lzma.decompress(code)
-            for needs in re.findall(rb"\0depends=([^\0]+)", code):
-                for need in needs.decode().split(","):
-                    add(_module_name(need))
-            ordered[name] = code
-
-        for name in names:
-            add(_module_name(name))
-        return ordered
+        wanted = list(map(module_name, names))
+        store = Modules.read(self.module_folder, self.release)
+        if "coresight_tmc" in wanted and "coresight_tmc" not in store.files:
+            store.files["coresight_tmc"] = self.tmc_driver()
+        return store.in_order(wanted)
 
     def build_modules(self, folder: Path, *variables: str) -> None:
         """Build the external modules that the folder's Kbuild file names."""

@@ -9,17 +9,23 @@ NATIVE_PACKAGES := g++ gcc libc6-dev
 RUN_PACKAGES := device-tree-compiler gcc libc6-dev python3 qemu-system-arm \
 	$(if $(filter aarch64,$(HOST_ARCH)),,gcc-aarch64-linux-gnu)
 
+IMAGE_PACKAGES := device-tree-compiler mtools python3 python3-yaml u-boot-tools zstd \
+	$(if $(filter virtual%,$(SIGHTLINE_RUN_BOARD)),$(RUN_PACKAGES))
+
 TEST_PACKAGES := clang-format clang-tidy libc6-dev-arm64-cross linux-perf mypy perl \
-	openssl python3-jsonschema python3-pytest python3-venv python3-yaml shellcheck strace
+	openssl python3-jsonschema python3-pytest python3-venv python3-yaml shellcheck strace \
+	$(IMAGE_PACKAGES) fdisk u-boot-qemu
 
 build-packages: PACKAGES := $(BUILD_PACKAGES)
 native-packages: PACKAGES := $(BUILD_PACKAGES) $(NATIVE_PACKAGES)
 run-packages: PACKAGES := $(BUILD_PACKAGES) $(RUN_PACKAGES)
+image-packages: PACKAGES := $(BUILD_PACKAGES) $(IMAGE_PACKAGES)
 test-packages: PACKAGES := $(BUILD_PACKAGES) $(NATIVE_PACKAGES) $(RUN_PACKAGES) $(TEST_PACKAGES)
 
-.PHONY: build-packages native-packages run-packages test-packages
-build-packages native-packages run-packages test-packages:
+.PHONY: build-packages native-packages run-packages image-packages test-packages
+build-packages native-packages run-packages image-packages test-packages:
 	scripts/install-packages $(sort $(PACKAGES))
 
 # Ask for a password once, at the start, and not again in the middle of the compiler's output.
 build-packages: $(if $(filter run faults,$(MAKECMDGOALS)),run-packages)
+build-packages: $(if $(filter image,$(MAKECMDGOALS)),image-packages)

@@ -1,0 +1,244 @@
+# SPDX-License-Identifier: MIT
+"""Checks what the user gave, and fills a folder with the board's images."""
+
+import gzip
+import hashlib
+import os
+import re
+import shutil
+import subprocess
+import tempfile
+from dataclasses import astuple, dataclass
+from pathlib import Path
+
+from board import kernel
+from board.cpio import Cpio
+from board.host import UsageError, say, user_cache
+from board.images import formats, juno, linux, needs
+from board.images.boards import BOARDS, Board
+from board.images.formats import MIB
+from board.images.linux import Linux, read_file
+from board.virtual import agent, topology
+from board.virtual.build import shim
+from board.virtual.machine import MODULE_LIST, Machine
+
+HERE = Path(__file__).resolve().parent
+CONFIGS = HERE.parents[1] / "configs"
+DTB_MAGIC = b"\xd0\x0d\xfe\xed"
+# The agent's own default when HOME is /, as it is for process 1. So no command line need name it.
+RECORDINGS = "/.cache/sightline"
+
+DISK_ARGUMENTS = f"sightline.disk={formats.LABEL} sightline.profile=/disk/profile.yaml"
+LAVA_ARGUMENTS = "sightline.format=lava sightline.to=kmsg sightline.end=wait"
+# The plugin needs the first two. The shim starts the other CPUs, once that is safe.
+VIRTUAL_ARGUMENTS = "nokaslr kpti=off maxcpus=1"
+# The field in boot.img, and the line buffer of many a U-Boot, hold 512 bytes.
+MAX_COMMAND_LINE = 490
+
+KERNEL_OFFSET = 4 * MIB
+FIT_OFFSET = 256 * MIB
+
+
+@dataclass(frozen=True)
+class Request:
+    """The fields are the variables of `make image`."""
+
+    board: str = ""
+    kernel_image: Path | None = None
+    dtb: Path | None = None
+    modules: Path | None = None
+    profile: str = ""
+    args: str = ""
+    images_txt: Path | None = None
+    kernel: str = ""
+
+    @property
+    def is_virtual(self) -> bool:
+        return self.board in topology.BOARDS
+
+    @property
+    def is_juno(self) -> bool:
+        return BOARDS[self.board] is BOARDS["juno"]
+
+
+def _check(request: Request) -> None:
+    if not request.kernel_image and not request.is_virtual:
+        raise UsageError(f"{request.board} needs KERNEL_IMAGE=, your arm64 Image or Image.gz")
+    if request.kernel and (request.kernel_image or request.kernel not in kernel.KERNELS):
+        known = " or ".join(kernel.KERNELS)
+        raise UsageError(f"KERNEL is Debian's {known}; give either that or KERNEL_IMAGE")
+    if BOARDS[request.board].fastboot_page and not request.dtb:
+        raise UsageError(f"{request.board} needs DTB=: fastboot supplies no device tree")
+    if request.images_txt and not request.is_juno:
+        raise UsageError("IMAGES_TXT is for a Juno")
+    if not re.fullmatch(r"[ -~]*", request.args) or re.search(r"['$\\]", request.args):
+        raise UsageError("ARGS: a boot loader passes on only ASCII, without ' $ or \\")
+    if request.args.count('"') % 2:
+        raise UsageError("ARGS: a double quote is not closed")
+    first_dash = next((word for word in request.args.split() if word.startswith("-")), "--")
+    if first_dash != "--":
+        raise UsageError("ARGS goes on the kernel's command line: write sightline.KEY=VALUE")
+
+
+def _command_line(request: Request, purpose: str = "") -> str:
+    console = BOARDS[request.board].console
+    words = (
+        f"console={console}" if console else "",
+        # Kernel warnings still show, but its chatter does not land in the middle of the TAP.
+        "loglevel=5",
+        VIRTUAL_ARGUMENTS if request.is_virtual else "",
+        *(purpose, request.args),
+    )
+    line = " ".join(filter(None, words))
+    if len(line) > MAX_COMMAND_LINE:
+        raise UsageError(f"ARGS: the command line would pass {MAX_COMMAND_LINE} bytes")
+    return line
+
+
+def _profile(request: Request, host_agent: Path) -> bytes:
+    built_in = {path.stem: path for path in [*CONFIGS.glob("*.yaml"), HERE / "juno.yaml"]}
+    name = request.profile or request.board
+    path = built_in.get(name.lower(), Path(os.path.expanduser(name)))
+    content = read_file("PROFILE", path)
+    command = [host_agent.absolute(), "plan", f"--profile={path.absolute()}"]
+    plan = subprocess.run(command, capture_output=True, text=True, errors="replace", check=False)
+    if plan.returncode:
+        raise UsageError(f"PROFILE: the agent refuses it:\n{plan.stderr.rstrip()}")
+    return content
+
+
+def _device_tree(path: Path) -> bytes:
+    tree = read_file("DTB", path)
+    if not tree.startswith(DTB_MAGIC):
+        raise UsageError(f"DTB: {path} is not a compiled device tree")
+    if int.from_bytes(tree[4:8]) > len(tree):
+        raise UsageError(f"DTB: {path} is cut short")
+    return tree
+
+
+def _kernel(request: Request) -> tuple[Linux, dict[str, bytes]]:
+    """Also the modules that are ours to add, which only Debian's kernel can have."""
+    if request.kernel_image:
+        return linux.read(request.kernel_image, request.modules), {}
+    debian = kernel.fetch(request.kernel or Machine.kernel)
+    found = linux.read(debian.image, request.modules or debian.module_folder)
+    if "coresight_tmc" not in found.modules.files:
+        found.modules.files["coresight_tmc"] = debian.tmc_driver()
+    return found, {"shim": shim(debian).read_bytes()}
+
+
+def _initramfs(
+    request: Request, program: bytes, profile: bytes, modules: dict[str, bytes]
+) -> bytes:
+    image = Cpio()
+    image.character_device("/dev/console", 5, 1)
+    image.folder("/tmp")
+    image.file("/init", program, 0o755)
+    # With none, the board's compatible picks the revision's own.
+    if request.profile or request.board != "juno":
+        image.file(agent.PROFILE, profile)
+    listing = ""
+    for name, code in modules.items():
+        image.file(f"/lib/modules/{name}.ko", code)
+        listing += f"/lib/modules/{name}.ko"
+        if name == "shim" and Machine(request.board).topology.has_trace_hardware:
+            listing += f" mailboxes={topology.MAILBOXES:#x}"
+        listing += "\n"
+    image.file(MODULE_LIST, listing.encode())
+
+    cache = Path(os.environ.get(agent.RECORDINGS_VARIABLE) or user_cache() / "sightline")
+    files = [path for name in agent.RECORDING_FILES for path in cache.glob(f"*/*/{name}")]
+    for path in files:
+        image.file(f"{RECORDINGS}/{path.relative_to(cache)}", path.read_bytes())
+    if not files:
+        say("no recordings are cached, so the decode cases will skip; `sightline fetch` gets them")
+    return _gzip(bytes(image))
+
+
+def _gzip(data: bytes) -> bytes:
+    return gzip.compress(data, compresslevel=6, mtime=0)
+
+
+def _fit_script(board: Board, command_line: str, has_dtb: bool) -> str:
+    """The FIT must lie clear of the place to which its kernel unpacks."""
+    at = "${ramdisk_addr_r}" if board.ram is None else f"{board.ram + FIT_OFFSET:#x}"
+    boot = at if has_dtb else f"{at}#conf {at}#conf ${{fdtcontroladdr}}"
+    return (
+        f"setenv bootargs '{command_line}'\n"
+        f"load ${{devtype}} ${{devnum}}:${{distro_bootpart}} {at} sightline.itb && bootm {boot}\n"
+    )
+
+
+def _extlinux(command_line: str, has_dtb: bool) -> bytes:
+    lines = ["kernel /Image", "initrd /initramfs.cpio.gz", f"append {command_line}"]
+    lines += ["fdt /board.dtb"] if has_dtb else []
+    return "\n\t".join(["default sightline\nlabel sightline", *lines]).encode() + b"\n"
+
+
+def _fill(out: Path, request: Request, program: bytes, host_agent: Path) -> None:
+    board = BOARDS[request.board]
+    _check(request)
+    line, disk_line = _command_line(request), _command_line(request, DISK_ARGUMENTS)
+    profile = _profile(request, host_agent)
+    dtb = _device_tree(request.dtb) if request.dtb else None
+    found, ours = _kernel(request)
+    expected = needs.of_profile(profile)
+    modules = ours | needs.modules(found, board, expected)
+    needs.report(found, board, expected)
+    initramfs = _initramfs(request, program, profile, modules)
+
+    files = {"Image": found.image, "initramfs.cpio.gz": initramfs}
+    files |= {"board.dtb": dtb} if dtb else {}
+    for name, content in files.items():
+        (out / name).write_bytes(content)
+    if request.is_juno:
+        tree = out / "board.dtb" if dtb else None
+        juno.build(out, out / "initramfs.cpio.gz", out / "Image", tree, request.images_txt)
+    menu = {"extlinux/extlinux.conf": _extlinux(disk_line, bool(dtb))}
+    formats.disk(out / "disk.img", files | menu | {"profile.yaml": profile})
+    formats.script(out / "boot.scr", _fit_script(board, line, bool(dtb)))
+    if board.ram is None:
+        formats.fit(out / "sightline.itb", found.image, None, initramfs, dtb)
+        return
+    packed, load = _gzip(found.image), board.ram + KERNEL_OFFSET + found.text_offset
+    formats.fit(out / "sightline.itb", packed, load, initramfs, dtb)
+    if board.fastboot_page and dtb:
+        free = formats.round_up(load + found.size_in_memory, 2 * MIB)
+        lines = {"boot.img": _command_line(request, LAVA_ARGUMENTS), "boot-tap.img": line}
+        for name, words in lines.items():
+            image = formats.fastboot(
+                packed + dtb, initramfs, words, board.fastboot_page, load, free
+            )
+            (out / name).write_bytes(image)
+
+
+def _write_checksums(out: Path) -> None:
+    lines = [
+        f"{hashlib.sha256(path.read_bytes()).hexdigest()}  {path.relative_to(out)}\n"
+        for path in sorted(filter(Path.is_file, out.rglob("*")))
+    ]
+    (out / "SHA256SUMS").write_text("".join(lines))
+
+
+def build(request: Request, agent_path: Path, host_agent: Path, parent: Path) -> Path:
+    """The board's folder appears whole, or not at all: an older one would pass for the new."""
+    if request.board not in BOARDS:
+        problem = f"no board is called {request.board!r}" if request.board else "BOARD= is missing"
+        raise UsageError(f"{problem}; choose from {', '.join(BOARDS)}")
+    out = parent.absolute() / request.board
+    inputs = [value for value in astuple(request) if isinstance(value, Path)]
+    for path in [*inputs, Path(os.path.expanduser(request.profile))]:
+        if path.resolve().is_relative_to(out.resolve()):
+            raise UsageError(f"{path} is in the folder that this build replaces; move it out")
+    if out.exists():
+        shutil.rmtree(out)
+    parent.mkdir(parents=True, exist_ok=True)
+    with tempfile.TemporaryDirectory(dir=out.parent, prefix=".partial-") as scratch:
+        partial = Path(scratch) / request.board
+        partial.mkdir()
+        _fill(partial, request, agent.read_program(agent_path), host_agent)
+        _write_checksums(partial)
+        partial.rename(out)
+    if request.is_virtual and Machine(request.board).topology.has_trace_hardware:
+        say(f"{request.board} has trace hardware only with the QEMU plugin, as in `make run`")
+    return out
