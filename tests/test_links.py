@@ -7,6 +7,7 @@ import pty
 import select
 import socket
 import termios
+import time
 import tty
 
 import pytest
@@ -51,7 +52,9 @@ def test_a_peer_may_stay_open_or_close_its_own_half(lab, half_closes):
             peer.shutdown(socket.SHUT_WR)
         assert is_whole(read_all(peer).decode())
         run = finish(board)
-    assert (run.status, run.tap) == (0, "")
+    assert run.status == 0
+    assert "unconfirmed" in run.stderr
+    assert is_whole(run.tap)
 
 
 def die_at_once(peer):
@@ -64,7 +67,12 @@ def die_with_the_run_unread(peer):
     assert poller.poll(PATIENCE * 1000)
 
 
-@pytest.mark.parametrize("die", [die_at_once, die_with_the_run_unread])
+def freeze_and_die(peer):
+    die_with_the_run_unread(peer)
+    time.sleep(4)
+
+
+@pytest.mark.parametrize("die", [die_at_once, die_with_the_run_unread, freeze_and_die])
 def test_a_peer_that_dies_gets_the_run_again(lab, die):
     server, port = listener()
     board = lab.board("--to", f"tcp://127.0.0.1:{port}")
@@ -153,14 +161,50 @@ def test_serial_to_collect(lab):
     assert is_whole(run.tap)
 
 
-def test_collect_gives_up_on_a_silent_serial_port(lab):
+@pytest.mark.parametrize("noise", [b"", b"[   30.000001] rcu: INFO: rcu_sched detected stalls\n"])
+def test_collect_gives_up_on_a_hung_board(lab, noise):
     tap = finish(lab.board()).tap
-    with terminal() as (master, slave, port):
-        tty.setraw(slave)
+    with terminal() as (master, _, port):
+        collector, _ = lab.collector(port, "--idle", "1s")
         os.write(master, tap[: tap.rindex("# running")].encode())
-        run = finish(lab.collector(port, "--idle", "500ms")[0])
+        deadline = time.monotonic() + PATIENCE
+        while collector.poll() is None:
+            assert time.monotonic() < deadline
+            os.write(master, noise)
+            time.sleep(0.1)
+        run = finish(collector)
     assert run.status == 1
     assert run.named("fail")
+
+
+def test_collect_takes_nothing_from_an_earlier_run_on_the_port(lab):
+    stale, fresh = (finish(lab.board()).tap for _ in range(2))
+    with terminal() as (master, slave, port):
+        tty.setraw(slave)
+        os.write(master, stale.encode())
+        collector, _ = lab.collector(port)
+        os.write(master, stale[stale.index("# totals") :].encode())
+        time.sleep(0.2)
+        os.write(master, fresh.encode())
+        run = finish(collector)
+    assert (run.status, run.tap.splitlines()[-1]) == (0, fresh.splitlines()[-1])
+    assert is_whole(run.tap)
+
+
+def test_two_names_for_one_file_get_the_run_once(lab):
+    assert is_whole(finish(lab.board("--to", "file:/dev/stdout", "--to", "stdout")).tap)
+    path = lab.file("log", "earlier\n")
+    with path.open("a") as log:
+        finish(lab.board("--to", "stdout", "--to", f"file:{path}", stdout=log))
+    assert path.read_text().startswith("earlier\n")
+    assert is_whole(path.read_text().removeprefix("earlier\n"))
+
+
+def test_a_file_does_not_take_the_place_of_a_closed_stdout(lab):
+    path = lab.folder / "out.tap"
+    board = lab.board("--to", "stdout", "--to", f"file:{path}", preexec_fn=lambda: os.close(1))
+    assert finish(board).status == 1
+    assert is_whole(path.read_text())
 
 
 def assert_collected(lab, listen, ours, theirs, host=None):
@@ -273,6 +317,7 @@ def test_tls_never_falls_back_to_plain_text(lab):
         ("serial:/dev/null", "a device and a speed"),
         ("serial:/dev/null@115201", "standard serial speed"),
         ("file:", "path is missing"),
+        ("file:/dev/null/x", "Not a directory"),
     ],
 )
 def test_a_bad_link_is_refused_before_any_file_is_emptied(lab, link, reason):

@@ -21,6 +21,7 @@ struct link {
 	enum delivery (*finish)(struct link *link, const struct buf *run, u64 until);
 	void (*free)(struct link *link);
 	size_t sent;
+	bool unconfirmed; /* the other end's kernel has it all, but its reader may not */
 	struct error why; /* the latest reason for not being done */
 };
 
@@ -28,10 +29,10 @@ struct tls_config;
 
 /* Over a descriptor that stays the caller's. */
 struct link *stream_link_borrow(int fd);
-/* A file, a FIFO or a serial port. */
+/* A file, which it does not empty, a FIFO or a serial port. */
 struct link *stream_link_open(const struct address *address, struct error *err);
 struct link *kmsg_link_open(void);
-/* Plain TCP if tls is NULL. A peer that has everything and stays open is given settle_ms. */
+/* Plain TCP if tls is NULL. A peer that closed its half early has settle_ms to reset. */
 struct link *net_link_open(const struct address *address, struct tls_config *tls, u64 settle_ms);
 
 static inline void wait_for(int fd, short events, u64 until)

@@ -2,7 +2,9 @@
 /* Keeps the run, shows it to every link, and decides how long each may take. */
 #include "link/links.h"
 
+#include <fcntl.h>
 #include <string.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include "base/text.h"
@@ -30,13 +32,17 @@ struct links {
 	u64 patience_ms;
 };
 
+static void outlet_free(struct outlet *outlet)
+{
+	if (outlet->link)
+		outlet->link->free(outlet->link);
+	free(outlet->name);
+}
+
 static void links_free(struct links *links)
 {
-	vec_for_each(outlet, &links->outlets) {
-		if (outlet->link)
-			outlet->link->free(outlet->link);
-		free(outlet->name);
-	}
+	vec_for_each(outlet, &links->outlets)
+		outlet_free(outlet);
 	vec_free(&links->outlets);
 	tls_config_free(links->tls);
 	buf_free(&links->run);
@@ -96,7 +102,74 @@ static struct link *open_link(const struct links *links, const struct address *a
 			     MIN(SETTLE_MS, links->patience_ms / 2));
 }
 
-/* No file is truncated until every name and key has been checked. */
+/* Else a link could become stdout or stderr. Writes to what takes their place still fail. */
+static void reserve_standard_descriptors(void)
+{
+	int fd;
+
+	do
+		fd = open("/", O_PATH);
+	while (fd >= 0 && fd <= STDERR_FILENO);
+	close_fd(&fd);
+}
+
+static bool stat_place(const struct address *address, struct stat *status)
+{
+	if (address->kind == LINK_STDOUT)
+		return !fstat(STDOUT_FILENO, status);
+	return (address->kind == LINK_FILE || address->kind == LINK_SERIAL) &&
+	       !stat(address->place, status);
+}
+
+static bool same_file(const struct address *one, const struct address *other)
+{
+	struct stat a, b;
+
+	return stat_place(one, &a) && stat_place(other, &b) && a.st_dev == b.st_dev &&
+	       a.st_ino == b.st_ino;
+}
+
+/* Of two names for one file, a port sets the speed, and stdout may be appending. */
+static bool is_double(const struct links *links, const struct outlet *outlet)
+{
+	static const int ranks[LINK_TLS + 1] = { [LINK_SERIAL] = 2, [LINK_STDOUT] = 1 };
+
+	vec_for_each(other, &links->outlets) {
+		int lead = ranks[other->address.kind] - ranks[outlet->address.kind];
+
+		if ((lead ? lead > 0 : other < outlet) &&
+		    same_file(&other->address, &outlet->address))
+			return true;
+	}
+	return false;
+}
+
+static void drop_doubles(struct links *links)
+{
+	for (size_t i = links->outlets.len; i--;) {
+		struct outlet *outlet = &links->outlets.items[i];
+
+		if (!is_double(links, outlet))
+			continue;
+		outlet_free(outlet);
+		memmove(outlet, outlet + 1, (--links->outlets.len - i) * sizeof(*outlet));
+	}
+}
+
+static int empty_files(const struct links *links, struct error *err)
+{
+	vec_for_each(outlet, &links->outlets) {
+		const struct address *address = &outlet->address;
+		struct stat status;
+
+		if (address->kind == LINK_FILE && stat_place(address, &status) &&
+		    S_ISREG(status.st_mode) && truncate(address->place, 0))
+			return error_set(err, "%s: %m", address->place);
+	}
+	return 0;
+}
+
+/* No file is emptied until every link has opened. */
 static int open_all(struct links *links, const struct names *specs, const struct tls_files *files,
 		    struct error *err)
 {
@@ -110,7 +183,8 @@ static int open_all(struct links *links, const struct names *specs, const struct
 		if (!outlet->link)
 			return -1;
 	}
-	return 0;
+	drop_doubles(links);
+	return empty_files(links, err);
 }
 
 struct links *links_open(const struct names *specs, const struct link_options *options,
@@ -118,6 +192,7 @@ struct links *links_open(const struct names *specs, const struct link_options *o
 {
 	struct links *links = xcalloc(1, sizeof(*links));
 
+	reserve_standard_descriptors();
 	links->patience_ms = options->patience_ms;
 	if (!open_all(links, specs, &options->tls, err))
 		return links;
@@ -187,31 +262,35 @@ static void complain(const struct outlet *outlet)
 	CLEANUP(buf_free) struct buf text = { 0 };
 	const struct error *why = &outlet->link->why;
 
-	buf_printf(&text, "sightline: the results did not get out on %s: %s\n", outlet->name,
+	buf_printf(&text, "sightline: the results %s on %s: %s\n",
+		   outlet->link->unconfirmed ? "are unconfirmed" : "did not get out", outlet->name,
 		   why->cause);
-	if (*why->fix)
+	if (*why->fix && !outlet->link->unconfirmed)
 		buf_printf(&text, "sightline: fix: %s\n", why->fix);
 	print(STDERR_FILENO, &text);
 }
 
 bool links_close(struct links *links)
 {
-	bool all_out = true, on_console = false, stdout_works = true;
+	static const struct address console = { .kind = LINK_STDOUT };
+	bool all_out = true, in_doubt = false, on_console = false, stdout_works = true;
 
 	if (links->run.len)
 		finish_all(links);
 	vec_for_each(outlet, &links->outlets) {
 		enum link_kind kind = outlet->address.kind;
 
-		if (outlet->delivery == DELIVERY_DONE) {
-			on_console |= kind == LINK_STDOUT || kind == LINK_KMSG;
+		if (outlet->delivery == DELIVERY_DONE && !outlet->link->unconfirmed) {
+			on_console |= kind == LINK_KMSG || same_file(&outlet->address, &console);
 			continue;
 		}
 		complain(outlet);
-		all_out = false;
+		in_doubt = true;
+		/* A plain listener may simply stay open. */
+		all_out &= outlet->link->unconfirmed;
 		stdout_works &= kind != LINK_STDOUT;
 	}
-	if (!all_out && !on_console && !(stdout_works && print(STDOUT_FILENO, &links->run)))
+	if (in_doubt && !on_console && !(stdout_works && print(STDOUT_FILENO, &links->run)))
 		print(STDERR_FILENO, &links->run);
 	links_free(links);
 	return all_out;

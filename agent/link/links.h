@@ -29,6 +29,7 @@ void links_tend(struct links *links);
 
 /*
  * Returns whether everything got out on every link. If not, it says why, and
- * prints the whole run on the console unless it is there already.
+ * prints the whole run on the console unless it is there already. It does both, too,
+ * for a peer that took every byte and never closed, but that counts as out.
  */
 bool links_close(struct links *links);

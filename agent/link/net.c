@@ -73,7 +73,7 @@ static enum step start_over(struct net *net)
 {
 	channel_close(&net->channel);
 	net->link.sent = net->writing = 0;
-	net->peer_closed = false;
+	net->peer_closed = net->link.unconfirmed = false;
 	net->has_failed = true;
 	net->pause_ms = MIN(MAX(2 * net->pause_ms, FIRST_PAUSE_MS), LONGEST_PAUSE_MS);
 	enter(net, PAUSED, net->pause_ms);
@@ -241,11 +241,14 @@ static enum step closing(struct net *net)
 		return start_over(net);
 	if (!acknowledged)
 		return wait_because(net, "the peer has not taken the end of the run");
-	if (net->peer_closed && net->sent_at_close == net->link.sent)
+	net->link.unconfirmed = !net->peer_closed || net->sent_at_close != net->link.sent;
+	if (!net->link.unconfirmed)
 		return STEP_DONE;
-	if (clock_ms() >= net->deadline)
-		return STEP_DONE;
-	return wait_because(net, "the peer has not closed the connection");
+	error_write(&net->link.why, "the peer %s",
+		    net->peer_closed ? "closed its half before the end of the run" :
+				       "has not closed the connection");
+	/* One that has closed its half has no receipt left to give. */
+	return net->peer_closed && clock_ms() >= net->deadline ? STEP_DONE : STEP_WAIT;
 }
 
 static enum step step(struct net *net, const struct buf *run)

@@ -23,10 +23,10 @@ static int open_stream(struct stream *stream, struct error *err)
 
 	if (stream->address.kind == LINK_SERIAL)
 		return serial_open(&stream->port, &stream->address, err);
-	stream->port.fd = open(path,
-			       O_WRONLY | O_NOCTTY | O_NONBLOCK | O_CLOEXEC |
-				       (stream->reopens ? 0 : O_CREAT | O_TRUNC),
-			       0666);
+	stream->port.fd =
+		open(path,
+		     O_WRONLY | O_NOCTTY | O_NONBLOCK | O_CLOEXEC | (stream->reopens ? 0 : O_CREAT),
+		     0666);
 	if (stream->port.fd >= 0)
 		return 0;
 	if (errno == ENXIO && stream->reopens)
