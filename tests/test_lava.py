@@ -18,6 +18,7 @@ from tests.harness import ARM64_AGENT, HOST_AGENT, ROOT, on_host
 DEVICES = ("qemu", "juno", "dragonboard-410c", "dragonboard-845c")
 CASES = ("etm_calls", "spe_memory", "unwind_attr")
 SMALL = {"cpus": 1, "mem": 256}
+SUMMARY = ("sightline_failures", "fail")
 FAULT = "spe_wrong_address"
 RUN_CASES = ROOT / "board/lava/run-cases"
 
@@ -73,15 +74,19 @@ def recorded(outcome) -> list[tuple[str, str]]:
     return sorted((case["case"], case["result"]) for case in outcome.cases)
 
 
+def summed_up(cases) -> list[tuple[str, str]]:
+    return sorted([*cases, SUMMARY] if "fail" in dict(cases).values() else cases)
+
+
 def collected(outcome, folder) -> list[tuple[str, str]]:
     """The same run, as our own reader finds it in LAVA's copy of the console."""
     (folder / "console.log").write_text(outcome.console)
     cases = on_host("collect", folder / "console.log").cases
-    return sorted((name, case.outcome) for name, case in cases.items())
+    return summed_up([(name, case.outcome) for name, case in cases.items()])
 
 
 def expected(*failed) -> list[tuple[str, str]]:
-    return [(name, "fail" if name in failed else "pass") for name in CASES]
+    return summed_up([(name, "fail" if name in failed else "pass") for name in CASES])
 
 
 def test_a_healthy_board_is_all_green():
@@ -180,6 +185,7 @@ def test_the_test_definition_runs_in_a_lava_shell():
     ("then", "whole"),
     [
         ("cat", True),
+        ("sed '/#= end/i #= fail sightline_failures 1 cases ;'", True),
         ("sed '/running: spe_memory/,$d'", False),
         ("sed -E '/#= [a-z]+ etm_calls/d'", False),
         ("sed -E '/#= [a-z]+ spe_memory/s/ ms//'", False),

@@ -127,6 +127,10 @@ static void lava_result(struct report *report, const struct result *result)
 static void lava_end(struct report *report, const char *totals)
 {
 	put_end(report, totals);
+	/* A monitor counts nothing, so one lost line would otherwise turn the job green. */
+	if (report->totals.failed)
+		report_line(report, "#= fail sightline_failures %zu cases ;",
+			    report->totals.failed);
 	report_line(report, "#= end ;");
 	/* For a second monitor, which fails the job of a board that never came this far. */
 	report_line(report, "#= done ;");

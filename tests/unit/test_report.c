@@ -64,10 +64,14 @@ static void tap_has_every_outcome(void **state)
 static void lava_has_every_outcome(void **state)
 {
 	static const char *const lines[] = {
-		"#= begin ;\n",	      "#= pass a 1012 ms ;\n",
-		"#= fail b 0 ms ;\n", "#= skip c 0 ms ;\n",
-		"#= skip d 0 ms ;\n", "#= pass e 0 ms ;\n",
-		"#= fail f 0 ms ;\n", "#= end ;\n#= done ;\n#= bye ;\n",
+		"#= begin ;\n",
+		"#= pass a 1012 ms ;\n",
+		"#= fail b 0 ms ;\n",
+		"#= skip c 0 ms ;\n",
+		"#= skip d 0 ms ;\n",
+		"#= pass e 0 ms ;\n",
+		"#= fail f 0 ms ;\n",
+		"#= fail sightline_failures 2 cases ;\n#= end ;\n#= done ;\n#= bye ;\n",
 	};
 	CLEANUP(buf_free) struct buf out = sample_run(FORMAT_LAVA);
 
