@@ -98,6 +98,30 @@ def test_a_later_run_fills_in_what_was_not_run_and_hides_nothing(collect):
     assert "from run 3 of 3" in run.cases["a"].details["note"]
 
 
+@pytest.mark.parametrize("other", ["board", "kernel", "build"])
+def test_a_pass_from_elsewhere_is_not_credited(collect, other):
+    def header(run, board="juno", kernel="6.12", build="1.0"):
+        comments = f"# sightline: {build}\n# kernel: {kernel}\n".encode()
+        return comments + record(run, f"run 1 {board}")
+
+    first, second = header(1) + log_of(1, a="skip"), log_of(2, a="pass", b="pass")
+    assert outcomes(collect(first + header(2) + second)) == {"a": "pass", "b": "pass"}
+    run = collect(first + header(2, **{other: "x"}) + second)
+    assert (run.status, outcomes(run)) == (1, {"a": "skip", "b": "fail", "log_unmixed": "fail"})
+    assert f"another {other}" in run.cases["log_unmixed"].details["cause"]
+
+
+@pytest.mark.parametrize("header", [b"# sightline: 1\n", b"# sightline: 1\n# run: 00000002\n"])
+def test_a_death_inside_a_later_header_fails(collect, header):
+    log = log_of(1, a="pass") + header
+    assert collect(log).named("fail") == {"run_complete"}
+    log += b"[    9.000002] Kernel panic - not syncing: Attempted to kill init\n"
+    for after in (b"", log_of(3, a="pass")):
+        run = collect(log + after)
+        assert (run.status, run.named("fail")) == (1, {"run_complete"})
+        assert "Attempted to kill init" in run.cases["run_complete"].details["dmesg"]
+
+
 def test_two_runs_with_one_id_hide_nothing(collect):
     for kinds in (("pass", "fail"), ("fail", "pass")):
         assert collect(b"".join(log_of(1, a=kind) for kind in kinds)).status == 1

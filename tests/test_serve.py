@@ -11,7 +11,7 @@ from concurrent.futures import ThreadPoolExecutor
 from xml.etree import ElementTree
 
 import pytest
-from harness import on_host
+from harness import SANITISED_AGENT, on_host
 from lab import KEY, RUN, Lab, connect, finish, is_whole, read_all, wait_until
 
 
@@ -231,3 +231,33 @@ def test_a_file(lab, run_of):
         assert run.status == status
         assert is_whole(run.tap) == (status == 0)
     assert on_host("collect", lab.folder / "absent").status == 2
+
+
+def test_a_cut_run_after_a_known_one_is_kept(lab, run_of):
+    collector, link = lab.collector("tcp://:0", "--keep", lab.keep)
+    assert send(link, run_of(1))
+    assert not send(link, run_of(1) + cut(run_of(2)))
+    assert send(link, run_of(1))
+    assert stop(collector).status == 1
+    assert set(lab.reports()) == {"juno_00000001.tap", "juno_00000001-00000002.cut.tap"}
+
+
+def collect_into_keep(lab, log: bytes) -> int:
+    return finish(
+        lab.start(SANITISED_AGENT, "collect", lab.file("log", log.decode()), "--keep", lab.keep)
+    ).status
+
+
+def test_a_log_that_grows(lab, run_of):
+    tails = (b"", cut(run_of(2)), cut(run_of(2)), run_of(2))
+    assert [collect_into_keep(lab, run_of(1) + tail) for tail in tails] == [0, 1, 1, 0]
+    assert set(lab.reports()) == {"juno_00000001.tap", "juno_00000001-00000002.tap"}
+
+
+def test_a_cut_report_outlives_a_restart_until_its_run_is_whole(lab, run_of):
+    assert collect_into_keep(lab, cut(run_of(1))) == 1
+    fuller = lab.reports()
+    assert collect_into_keep(lab, cut(run_of(1), b"#~ skip")) == 1
+    assert fuller.items() < lab.reports().items()
+    assert collect_into_keep(lab, run_of(1)) == 0
+    assert set(lab.reports()) == {"juno_00000001.tap"}

@@ -111,6 +111,7 @@ static int read_input(struct input *input, struct collector *collector)
 		struct pollfd fds[] = { { .fd = input->fd, .events = POLLIN },
 					{ .fd = input->stop, .events = POLLIN } };
 		u64 silence = clock_ms() - heard_at;
+		u64 lines = collector_heard(collector);
 		ssize_t got;
 
 		if (input->live && silence >= input->idle_ms)
@@ -128,7 +129,9 @@ static int read_input(struct input *input, struct collector *collector)
 			return (int)got;
 		collector_feed(collector, bytes, (size_t)got);
 		input->received += (u64)got;
-		heard_at = clock_ms();
+		/* A board that has hung may go on printing, as it does of RCU stalls. */
+		if (!collector_run_id(collector) || collector_heard(collector) != lines)
+			heard_at = clock_ms();
 	}
 	return 0;
 }
@@ -139,8 +142,11 @@ static int collect_one(const struct request *request, int fd, bool live, struct 
 	AUTO_CLOSE int stop = catch_stop_signals();
 	struct input input = { .fd = fd, .stop = stop, .live = live, .idle_ms = request->idle_ms };
 	struct collector *collector = collector_new();
-	int failed = read_input(&input, collector) ? error_set(err, "%m") : 0;
+	int failed;
 
+	if (live)
+		collector_set_live(collector);
+	failed = read_input(&input, collector) ? error_set(err, "%m") : 0;
 	/* What came before an adapter was pulled out is still a report. */
 	if (!failed || input.received)
 		failed = store_put(store, collector, input.received, err);
@@ -167,6 +173,8 @@ static int collect_serial(const struct request *request, const struct address *a
 
 	if (serial_open(&port, address, err))
 		return -1;
+	/* What waits in the port is from before we were asked. */
+	tcflush(port.fd, TCIFLUSH);
 	fprintf(stderr, "sightline: listening on %s\n", request->source);
 	failed = collect_one(request, port.fd, true, store, err);
 	serial_close(&port);

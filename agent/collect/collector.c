@@ -23,12 +23,18 @@ struct collector {
 	enum escape escape;
 	char line[LINE_SIZE];
 	size_t len;
+	u64 heard;
 	char held[OWN_LINE_SIZE]; /* a line of ours, as far as a kernel message let it come */
 };
 
 struct collector *collector_new(void)
 {
 	return xcalloc(1, sizeof(struct collector));
+}
+
+void collector_set_live(struct collector *collector)
+{
+	collector->journal.live = true;
 }
 
 /* As printk writes it: "[   12.345678]", on some consoles after a level such as "<4>". */
@@ -55,15 +61,15 @@ static const char *find_own(const char *line)
 	return NULL;
 }
 
-static void read_checks(struct journal *journal, const char *line)
+static void read_checks(struct collector *collector, const char *line)
 {
 	struct check check;
 
-	while ((line = check_find(line, &check)))
-		journal_check(journal, &check);
+	for (; (line = check_find(line, &check)); collector->heard++)
+		journal_check(&collector->journal, &check);
 }
 
-static void read_comment(struct journal *journal, const char *line)
+static void read_comment(struct collector *collector, const char *line)
 {
 	char key[KEY_SIZE];
 	size_t len;
@@ -75,13 +81,14 @@ static void read_comment(struct journal *journal, const char *line)
 	if (len >= sizeof(key) || strncmp(line + len, ": ", 2) != 0)
 		return;
 	snprintf(key, sizeof(key), "%.*s", (int)len, line);
-	journal_comment(journal, key, line + len + 2);
+	collector->heard++;
+	journal_comment(&collector->journal, key, line + len + 2);
 }
 
 static void release(struct collector *collector)
 {
-	read_comment(&collector->journal, collector->held);
-	read_checks(&collector->journal, collector->held);
+	read_comment(collector, collector->held);
+	read_checks(collector, collector->held);
 	collector->held[0] = '\0';
 }
 
@@ -110,9 +117,9 @@ static void read_line(struct collector *collector)
 		hold(collector, line);
 	}
 	/* Mending is a guess, so the line is also read as it came. A record may come twice. */
-	read_checks(&collector->journal, line);
+	read_checks(collector, line);
 	if (!own || strncmp(own, "# dmesg: ", strlen("# dmesg: ")) != 0)
-		journal_noise(&collector->journal, line);
+		journal_noise(&collector->journal, line, !own || find_timestamp(own));
 }
 
 /* Whether the byte belongs to a terminal's control sequence, such as a colour. */
@@ -151,7 +158,19 @@ void collector_feed(struct collector *collector, const char *bytes, size_t size)
 
 bool collector_complete(const struct collector *collector)
 {
-	return collector->journal.runs.len && vec_last(&collector->journal.runs)->ended;
+	const struct journal *journal = &collector->journal;
+
+	return journal->runs.len && vec_last(&journal->runs)->ended && !journal_in_header(journal);
+}
+
+u64 collector_heard(const struct collector *collector)
+{
+	return collector->heard;
+}
+
+const char *collector_last_run_id(const struct collector *collector)
+{
+	return collector->journal.runs.len > 1 ? vec_last(&collector->journal.runs)->id : NULL;
 }
 
 const char *collector_run_id(const struct collector *collector)
@@ -171,7 +190,7 @@ int collector_finish(struct collector *collector, enum format format,
 
 	collector_feed(collector, "\n", 1);
 	release(collector);
-	journal_settle(&collector->journal);
+	journal_close(&collector->journal);
 	if (!collector->journal.runs.len)
 		return NO_RUN;
 	totals = journal_retell(&collector->journal, report_new(format, write, arg));

@@ -7,6 +7,8 @@
 struct collector;
 
 struct collector *collector_new(void);
+/* For a line that is joined midway: the end of a run that it has not heard of is ignored. */
+void collector_set_live(struct collector *collector);
 /* In pieces of any size. Memory stays bounded whatever comes, and a run may be sent again. */
 void collector_feed(struct collector *collector, const char *bytes, size_t size);
 /* Whether the end of the latest run was seen. */
@@ -14,6 +16,10 @@ bool collector_complete(const struct collector *collector);
 /* Of the first run, or NULL. The ID is eight hex digits; the board is any printable text. */
 const char *collector_run_id(const struct collector *collector);
 const char *collector_board(const struct collector *collector);
+/* Of the last run, or NULL unless there are several. */
+const char *collector_last_run_id(const struct collector *collector);
+/* Grows with each record or comment of ours, and with nothing that the kernel prints. */
+u64 collector_heard(const struct collector *collector);
 /* Writes the report, and returns the exit status. With no run it writes nothing and returns 2. */
 int collector_finish(struct collector *collector, enum format format,
 		     void (*write)(void *arg, const char *line, size_t size), void *arg);

@@ -6,19 +6,27 @@
 #include <string.h>
 
 #define LONGEST_DETAILS (16 * KIB)
+#define UNKNOWN_ID "00000000"
 
 static struct logged_run *current_run(const struct journal *journal)
 {
 	return journal->runs.len ? &journal->runs.items[journal->current] : NULL;
 }
 
-static struct logged_run *find_run(struct journal *journal, const char *id)
+static struct logged_run *known_run(const struct journal *journal, const char *id)
 {
-	struct logged_run *added;
-
 	vec_for_each(run, &journal->runs)
 		if (!strcmp(run->id, id))
 			return run;
+	return NULL;
+}
+
+static struct logged_run *find_run(struct journal *journal, const char *id)
+{
+	struct logged_run *added = known_run(journal, id);
+
+	if (added)
+		return added;
 	if (journal->runs.len == JOURNAL_RUNS) {
 		journal->overflowed = true;
 		return NULL;
@@ -74,7 +82,8 @@ static void give_details(struct journal *journal, struct entry *entry)
 	drop_details(journal);
 }
 
-void journal_settle(struct journal *journal)
+/* Gives the waiting details to the last result. */
+static void journal_settle(struct journal *journal)
 {
 	struct logged_run *run = current_run(journal);
 
@@ -121,6 +130,47 @@ static void take_header(struct journal *journal, struct logged_run *run)
 	}
 }
 
+static struct logged_run *enter_run(struct journal *journal, const char *id)
+{
+	struct logged_run *run = find_run(journal, id);
+
+	journal->announced[0] = '\0';
+	if (run) {
+		journal->current = (size_t)(run - journal->runs.items);
+		take_header(journal, run);
+	}
+	return run;
+}
+
+bool journal_in_header(const struct journal *journal)
+{
+	return journal->header[HEADER_BUILD] || journal->announced[0];
+}
+
+/* No record will come to say whose header this is, so it stands for a run by itself. */
+static void close_header(struct journal *journal)
+{
+	journal_settle(journal);
+	enter_run(journal, journal->announced[0] ? journal->announced : UNKNOWN_ID);
+}
+
+/* A comment may be damaged, so a new ID makes no run while a record can still follow. */
+static void announce(struct journal *journal, const char *id)
+{
+	if (strlen(id) != RUN_ID_SIZE - 1 || id[strspn(id, "0123456789abcdef")])
+		return;
+	memcpy(journal->announced, id, RUN_ID_SIZE);
+	if (known_run(journal, id))
+		close_header(journal);
+}
+
+void journal_close(struct journal *journal)
+{
+	if (journal->runs.len && journal_in_header(journal))
+		close_header(journal);
+	journal_settle(journal);
+}
+
 void journal_check(struct journal *journal, const struct check *check)
 {
 	struct logged_run *run = current_run(journal);
@@ -128,14 +178,15 @@ void journal_check(struct journal *journal, const struct check *check)
 	size_t number = check->number;
 	struct entry *entry;
 
+	/* The reader before us left at the first copy of this record. */
+	if (journal->live && check->kind == CHECK_END && !known_run(journal, check->run))
+		return;
 	if (!is_result || (run && strcmp(run->id, check->run) != 0) ||
 	    (journal->last_result && journal->last_result != number))
 		journal_settle(journal);
-	run = find_run(journal, check->run);
+	run = enter_run(journal, check->run);
 	if (!run)
 		return;
-	journal->current = (size_t)(run - journal->runs.items);
-	take_header(journal, run);
 	entry = find_entry(journal, run, number);
 	if (check->kind == CHECK_RUN) {
 		if (!run->board && check->text[0])
@@ -165,6 +216,14 @@ void journal_comment(struct journal *journal, const char *key, const char *text)
 						   "fix",   "dmesg", "note",   "measured" };
 	struct logged_run *run = current_run(journal);
 
+	if (run && journal->announced[0] && !strcmp(key, header_keys[HEADER_BUILD])) {
+		close_header(journal);
+		run = current_run(journal);
+	}
+	if (!strcmp(key, "run")) {
+		announce(journal, text);
+		return;
+	}
 	if (!strcmp(key, "running")) {
 		journal_settle(journal);
 		/* The start has one record only, and this can at most say which failure it was. */
@@ -190,7 +249,7 @@ void journal_comment(struct journal *journal, const char *key, const char *text)
 }
 
 /* The first signs of trouble are kept, and the panic itself always. */
-void journal_noise(struct journal *journal, const char *line)
+void journal_noise(struct journal *journal, const char *line, bool certain)
 {
 	static const char *const signs[] = {
 		"Kernel panic",	   "Unable to handle kernel",
@@ -200,8 +259,11 @@ void journal_noise(struct journal *journal, const char *line)
 		"INFO: task ",	   "Out of memory: ",
 		"pc : ",	   "lr : ",
 	};
-	struct logged_run *run = current_run(journal);
+	struct logged_run *run;
 
+	if (certain && journal_in_header(journal) && strstr(line, signs[0]))
+		close_header(journal);
+	run = current_run(journal);
 	if (!run || run->ended || run->panicked)
 		return;
 	array_for_each(sign, signs) {

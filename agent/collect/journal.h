@@ -45,18 +45,21 @@ struct journal {
 	size_t last_result; /* the case of that record if it was a result, or 0 */
 	size_t cases, text;
 	bool overflowed;
+	bool live; /* the log was joined while the board was talking */
 	/* Comments that wait for a record to say whose they are. */
-	char *header[HEADER_KEYS];
+	char *header[HEADER_KEYS], announced[RUN_ID_SIZE];
 	struct buf details;
 	u32 sum;
 };
 
 void journal_check(struct journal *journal, const struct check *check);
 void journal_comment(struct journal *journal, const char *key, const char *text);
-/* A line that is not ours. */
-void journal_noise(struct journal *journal, const char *line);
-/* Gives the waiting details to the last result. */
-void journal_settle(struct journal *journal);
+/* A line that the kernel may have printed in. It is certain if the line is not all ours. */
+void journal_noise(struct journal *journal, const char *line, bool certain);
+/* Whether a header has begun that no record has followed yet. */
+bool journal_in_header(const struct journal *journal);
+/* At the end of the log: files the comments that still wait. */
+void journal_close(struct journal *journal);
 void journal_free(struct journal *journal);
 
 /* Writes all of the runs, of which there must be one, as one report. */

@@ -7,6 +7,7 @@
 
 /* Of one case in several runs, the highest is told. */
 enum fate {
+	FATE_ELSEWHERE, /* no failure, but on another board, kernel or build */
 	FATE_NOT_RUN,
 	FATE_SKIPPED,
 	FATE_PASSED,
@@ -16,6 +17,7 @@ enum fate {
 	FATE_FAILED,
 	/* Not of a case, but of the log. */
 	FATE_NO_END,
+	FATE_MIXED,
 	FATE_OVERFLOW,
 };
 
@@ -61,8 +63,34 @@ static void add_row(struct table *table, struct row row)
 	*vec_push(&table->rows) = row;
 }
 
-static void add_run(struct table *table, const struct logged_run *run)
+static bool differ(const char *one, const char *other)
 {
+	return strcmp(one ? one : "", other ? other : "") != 0;
+}
+
+/* What sets a run apart from the one that heads the report, or NULL. */
+static const char *difference(const struct logged_run *run, const struct logged_run *head)
+{
+	if (differ(run->board, head->board))
+		return "board";
+	if (differ(run->header[HEADER_KERNEL], head->header[HEADER_KERNEL]))
+		return "kernel";
+	return differ(run->header[HEADER_BUILD], head->header[HEADER_BUILD]) ? "build" : NULL;
+}
+
+/* A run that died in its header has not said what it ran on. */
+static const struct logged_run *head_of(const struct journal *journal)
+{
+	vec_for_each(run, &journal->runs)
+		if (run->entries.len)
+			return run;
+	return journal->runs.items;
+}
+
+static void add_run(struct table *table, const struct logged_run *run,
+		    const struct logged_run *head)
+{
+	bool foreign = run->entries.len && difference(run, head);
 	bool blamed = false;
 
 	for (size_t number = 1; number <= run->entries.len; number++) {
@@ -71,11 +99,15 @@ static void add_run(struct table *table, const struct logged_run *run)
 
 		if (!row.name.text[0])
 			snprintf(row.name.text, sizeof(row.name.text), "unnamed_%zu", number);
+		if (foreign && row.fate > FATE_NOT_RUN && row.fate < FATE_LOST)
+			row.fate = FATE_ELSEWHERE;
 		blamed |= row.fate == FATE_RUNNING;
 		add_row(table, row);
 	}
 	if (!run->ended && !blamed)
 		add_row(table, (struct row){ { "run_complete" }, FATE_NO_END, .run = run });
+	if (foreign)
+		add_row(table, (struct row){ { "log_unmixed" }, FATE_MIXED, .run = run });
 }
 
 static void take_measures(struct verdict *verdict, const char *text)
@@ -149,9 +181,18 @@ static void tell_death(struct verdict *verdict, const struct logged_run *run, co
 	memcpy(verdict->kernel_log, run->crash, sizeof(run->crash));
 }
 
-static void tell(struct verdict *verdict, const struct row *row)
+static void tell(struct verdict *verdict, const struct row *row, const struct logged_run *head)
 {
 	switch (row->fate) {
+	case FATE_ELSEWHERE:
+		verdict_fail(verdict, STAGE_RUN, "not run: its only result is from another %s",
+			     difference(row->run, head));
+		break;
+	case FATE_MIXED:
+		verdict_fail(verdict, STAGE_RUN, "the log mixes in a run from another %s",
+			     difference(row->run, head));
+		verdict_fix(verdict, "split the log");
+		break;
 	case FATE_NOT_RUN:
 		verdict_fail(verdict, STAGE_RUN, "not run: the log ends before this case");
 		break;
@@ -199,18 +240,18 @@ static void tell_header(struct report *report, const struct logged_run *run,
 
 struct totals journal_retell(const struct journal *journal, struct report *report)
 {
-	const struct logged_run *runs = journal->runs.items;
+	const struct logged_run *runs = journal->runs.items, *head = head_of(journal);
 	struct table table = { 0 };
 
 	for (size_t i = 0; i < journal->runs.len; i++)
-		add_run(&table, &runs[i]);
+		add_run(&table, &runs[i], head);
 	if (journal->overflowed)
 		add_row(&table, (struct row){ { "log_complete" }, FATE_OVERFLOW, .run = runs });
-	tell_header(report, runs, &table);
+	tell_header(report, head, &table);
 	vec_for_each(row, &table.rows) {
 		struct verdict verdict = { 0 };
 
-		tell(&verdict, row);
+		tell(&verdict, row, head);
 		if (journal->runs.len > 1)
 			verdict_note(&verdict, "from run %td of %zu in the log (%s)",
 				     row->run - runs + 1, journal->runs.len, row->run->id);

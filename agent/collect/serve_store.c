@@ -40,6 +40,7 @@ struct entry {
 	struct buf held; /* the text, while it is not out */
 	int status;
 	bool complete;
+	bool inherited; /* from an earlier process */
 };
 
 struct store {
@@ -90,11 +91,17 @@ static struct entry *find(const struct store *store, const char *name)
 	return NULL;
 }
 
-static struct entry *find_cut(const struct store *store, const char *board, const char *id)
+/* Copies count from 1, which is not written. Returns the report that has the name already. */
+static struct entry *name_copy(const struct store *store, struct entry *entry, const char *board,
+			       const char *id, unsigned int copy)
 {
-	AUTO_FREE char *name = xasprintf("%s_%s.cut.%s", board, id, store->extension);
+	char number[sizeof(".4294967295")] = "";
 
-	return find(store, name);
+	if (copy > 1)
+		snprintf(number, sizeof(number), ".%u", copy);
+	snprintf(entry->name, sizeof(entry->name), "%s_%s%s%s.%s", board, id,
+		 entry->complete ? "" : ".cut", number, store->extension);
+	return find(store, entry->name);
 }
 
 static void forget(struct store *store, struct entry *entry)
@@ -106,13 +113,13 @@ static void forget(struct store *store, struct entry *entry)
 
 static void remove_cut(struct store *store, const char *board, const char *id)
 {
-	struct entry *entry = find_cut(store, board, id);
+	struct entry cut = { 0 }, *entry;
 
-	if (!entry)
-		return;
-	if (store->folder)
-		unlinkat(store->fd, entry->name, 0);
-	forget(store, entry);
+	for (unsigned int copy = 1; (entry = name_copy(store, &cut, board, id, copy)); copy++) {
+		if (store->folder)
+			unlinkat(store->fd, entry->name, 0);
+		forget(store, entry);
+	}
 }
 
 static int write_file(const struct store *store, const struct entry *entry, struct error *err)
@@ -183,15 +190,11 @@ static bool same_text(const struct store *store, struct entry *old, u64 digest)
 static struct entry *name_complete(const struct store *store, struct entry *entry,
 				   const char *board, const char *id)
 {
-	struct entry *old;
+	for (unsigned int copy = 1;; copy++) {
+		struct entry *old = name_copy(store, entry, board, id, copy);
 
-	snprintf(entry->name, sizeof(entry->name), "%s_%s.%s", board, id, store->extension);
-	for (unsigned int copy = 2;; copy++) {
-		old = find(store, entry->name);
 		if (!old || same_text(store, old, entry->digest))
 			return old;
-		snprintf(entry->name, sizeof(entry->name), "%s_%s.%u.%s", board, id, copy,
-			 store->extension);
 	}
 }
 
@@ -229,14 +232,39 @@ static bool has_complete(const struct store *store, const char *board, const cha
 static int put_cut(struct store *store, struct entry *entry, const char *board, const char *id,
 		   struct error *err)
 {
-	const struct entry *old = find_cut(store, board, id);
+	struct entry *old;
 
-	/* The connection that broke may be given up only after the one that replaced it. */
-	if (has_complete(store, board, id) || (old && old->received >= entry->received))
-		return 0;
-	snprintf(entry->name, sizeof(entry->name), "%s_%s.cut.%s", board, id, store->extension);
 	entry->status = STATUS_FAILED;
-	return keep(store, entry, err);
+	/* How much of its run an inherited report holds is not known, so it always stays. */
+	for (unsigned int copy = 1;; copy++) {
+		old = name_copy(store, entry, board, id, copy);
+		if (!old || !old->inherited)
+			break;
+		if (same_text(store, old, entry->digest)) {
+			old->received = entry->received;
+			old->status = entry->status;
+			return 0;
+		}
+	}
+	return old && old->received >= entry->received ? 0 : keep(store, entry, err);
+}
+
+static int put(struct store *store, struct entry *entry, const struct collector *collector,
+	       struct error *err)
+{
+	struct word board = word_of(collector_board(collector));
+	struct word id = word_of(collector_run_id(collector));
+	const char *last = collector_last_run_id(collector);
+
+	/* Several runs get a name that no resend of just one of them can displace. */
+	if (last)
+		snprintf(id.text, sizeof(id.text), "%s-%s", collector_run_id(collector), last);
+	if (entry->complete)
+		return put_complete(store, entry, board.text, id.text, err);
+	/* The connection that broke may be given up only after the one that replaced it. */
+	if (!last && has_complete(store, board.text, id.text))
+		return 0;
+	return put_cut(store, entry, board.text, id.text, err);
 }
 
 static void gather(void *text, const char *line, size_t size)
@@ -246,20 +274,16 @@ static void gather(void *text, const char *line, size_t size)
 
 int store_put(struct store *store, struct collector *collector, u64 received, struct error *err)
 {
-	struct entry entry = { .received = received, .complete = collector_complete(collector) };
-	struct word board = word_of(collector_board(collector));
-	struct word id = word_of(collector_run_id(collector));
+	struct entry entry = { .received = received };
 	int failed;
 
 	entry.status = collector_finish(collector, store->format, gather, &entry.held);
+	entry.complete = collector_complete(collector);
 	entry.digest = digest_of(&entry.held);
-	if (!strcmp(id.text, UNKNOWN))
-		snprintf(id.text, sizeof(id.text), "%016" PRIx64, entry.digest);
 	if (entry.status == STATUS_NO_RUN) {
 		failed = error_set(err, "no run was found");
 	} else {
-		failed = (entry.complete ? put_complete : put_cut)(store, &entry, board.text,
-								   id.text, err);
+		failed = put(store, &entry, collector, err);
 		store->refused |= failed != 0;
 	}
 	buf_free(&entry.held);
@@ -289,6 +313,7 @@ static int open_folder(struct store *store, struct error *err)
 		struct entry *entry = vec_push(&store->entries);
 
 		snprintf(entry->name, sizeof(entry->name), "%s", *name);
+		entry->inherited = true;
 		if (!fstatat(store->fd, *name, &status, AT_SYMLINK_NOFOLLOW))
 			entry->size = (u64)status.st_size;
 		store->size += entry->size;
