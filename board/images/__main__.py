@@ -17,8 +17,7 @@ def _request(settings: list[str]) -> Request:
     """An empty value is as good as none, because make passes every variable."""
     kinds = {field.name: field.type for field in fields(Request)}
     values: dict[str, Any] = {}
-    for setting in settings:
-        name, _, value = setting.partition("=")
+    for name, value in dict(setting.partition("=")[::2] for setting in settings).items():
         if name.lower() not in kinds:
             raise UsageError(f"{name} is none of {', '.join(kinds).upper()}")
         if value:

@@ -32,6 +32,7 @@ DISK_ARGUMENTS = f"sightline.disk={formats.LABEL} sightline.profile=/disk/profil
 LAVA_ARGUMENTS = "sightline.format=lava sightline.to=kmsg sightline.end=wait"
 # The plugin needs the first two. The shim starts the other CPUs, once that is safe.
 VIRTUAL_ARGUMENTS = "nokaslr kpti=off maxcpus=1"
+PLUGIN_DEVICE = b"arm,statistical-profiling-extension"
 # The field in boot.img, and the line buffer of many a U-Boot, hold 512 bytes.
 MAX_COMMAND_LINE = 490
 
@@ -100,7 +101,7 @@ def _profile(request: Request, host_agent: Path) -> bytes:
     name = request.profile or request.board
     path = built_in.get(name.lower(), Path(os.path.expanduser(name)))
     content = read_file("PROFILE", path)
-    command = [host_agent.absolute(), "plan", f"--profile={path.absolute()}"]
+    command = [str(host_agent.absolute()), "plan", f"--profile={path.absolute()}"]
     plan = subprocess.run(command, capture_output=True, text=True, errors="replace", check=False)
     if plan.returncode:
         raise UsageError(f"PROFILE: the agent refuses it:\n{plan.stderr.rstrip()}")
@@ -128,7 +129,7 @@ def _kernel(request: Request) -> tuple[Linux, dict[str, bytes]]:
 
 
 def _initramfs(
-    request: Request, program: bytes, profile: bytes, modules: dict[str, bytes]
+    request: Request, program: bytes, profile: bytes, modules: dict[str, bytes], dtb: bytes | None
 ) -> bytes:
     image = Cpio()
     image.character_device("/dev/console", 5, 1)
@@ -141,7 +142,8 @@ def _initramfs(
     for name, code in modules.items():
         image.file(f"/lib/modules/{name}.ko", code)
         listing += f"/lib/modules/{name}.ko"
-        if name == "shim" and Machine(request.board).topology.has_trace_hardware:
+        # The shim stops a board that lacks the plugin, so it looks only if the tree promises one.
+        if name == "shim" and dtb and PLUGIN_DEVICE in dtb:
             listing += f" mailboxes={topology.MAILBOXES:#x}"
         listing += "\n"
     image.file(MODULE_LIST, listing.encode())
@@ -185,7 +187,7 @@ def _fill(out: Path, request: Request, program: bytes, host_agent: Path) -> None
     expected = needs.of_profile(profile)
     modules = ours | needs.modules(found, board, expected)
     needs.report(found, board, expected)
-    initramfs = _initramfs(request, program, profile, modules)
+    initramfs = _initramfs(request, program, profile, modules, dtb)
 
     files = {"Image": found.image, "initramfs.cpio.gz": initramfs}
     files |= {"board.dtb": dtb} if dtb else {}
@@ -240,5 +242,5 @@ def build(request: Request, agent_path: Path, host_agent: Path, parent: Path) ->
         _write_checksums(partial)
         partial.rename(out)
     if request.is_virtual and Machine(request.board).topology.has_trace_hardware:
-        say(f"{request.board} has trace hardware only with the QEMU plugin, as in `make run`")
+        say(f"{request.board} shows trace hardware only with the QEMU plugin: see docs/flashing.md")
     return out

@@ -3,7 +3,7 @@
 
 from typing import Any
 
-import yaml
+import yaml  # type: ignore[import]
 
 from board.host import UsageError, say
 from board.images import boards
