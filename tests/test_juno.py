@@ -5,11 +5,16 @@ import re
 import struct
 import time
 import zlib
+from pathlib import Path
 
 import pytest
 
+from board import kernel
 from board.host import UsageError
 from board.images import juno
+from board.lava import dispatcher, uboot
+from board.virtual.machine import Machine
+from tests.harness import ROOT, on_host
 
 KIB, MIB = 1 << 10, 1 << 20
 # Address, file, name, size. The last one's address is as the CPUs see it.
@@ -176,7 +181,8 @@ def test_the_file_reads_the_same_however_it_was_saved(tmp_path, capsys, save):
         ("0x03100000", "0x0310000O", "NOR4ADDRESS .* not a hexadecimal address"),
         ("0x03100000", "0x04000000", "NOR4ADDRESS .* outside the flash"),
         (";NOR0ADDRESS", "NOR0ADDRESS", "sets NOR0ADDRESS twice"),
-        ("selftest", "ramdisk.img", "but not as ramdisk.img"),
+        ("selftest", "ramdisk.img", "overwrite .*ramdisk.img, which NOR4FILE"),
+        ("selftest", "IMAGE", "overwrite .*Image, which NOR4FILE"),
         pytest.param("TITLE", " " * MIB, "over 1 MiB", id="huge"),
     ],
 )
@@ -197,3 +203,33 @@ def test_a_missing_file_a_full_table_and_our_own_output_are_refused(tmp_path):
     with pytest.raises(UsageError, match="the card's own"):
         build(tmp_path, tmp_path / juno.ENTRIES)
     assert (tmp_path / juno.ENTRIES).exists()
+
+
+@pytest.mark.soak
+def test_the_lava_job_runs_to_its_end_on_u_boot(tmp_path):
+    linux = kernel.fetch(Machine.kernel)
+    settings = ("BOARD=juno", f"KERNEL_IMAGE={linux.image}", f"MODULES={linux.module_folder}")
+    # QEMU has none of the tracers that a Juno's profile expects. With no recordings it is quick.
+    made = on_host(
+        *("image", *settings, "PROFILE=juno-r2"),
+        program=Path("make"),
+        PERF_TEST_AUXTRACE_DECODER=str(tmp_path),
+    )
+    assert made.status == 0, made.stderr
+    try:
+        outcome = uboot.run(dispatcher.load("juno"), ROOT / "build/images/juno")
+    except dispatcher.Unavailable as error:
+        pytest.skip(str(error))
+    assert outcome.error == "", outcome.console
+
+    *results, summary = outcome.cases
+    recorded = [(case["case"], case["result"]) for case in results]
+    failures = sum(result == "fail" for _, result in recorded)
+    assert (summary["case"], float(summary["measurement"])) == ("sightline_failures", failures)
+    ran = dict.fromkeys(re.findall(r"# running: (\w+)", outcome.console))
+    assert [name for name, _ in recorded] == list(ran)
+    (tmp_path / "console.log").write_text(outcome.console)
+    cases = on_host("collect", tmp_path / "console.log").cases
+    assert recorded == [(name, case.outcome) for name, case in cases.items()]
+    known = {("etm_calls", "fail"), ("spe_memory", "skip"), ("unwind_attr", "pass")}
+    assert known <= set(recorded), outcome.console

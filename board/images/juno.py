@@ -159,9 +159,13 @@ def _checked(images_txt: Path, sizes: dict[str, int]) -> list[str]:
             )
         # U-Boot minds the letter case of a name.
         name = next((each for each in names if old and each.lower() == old.name.lower()), names[0])
-        if not old and any(PureWindowsPath(e.file) == PureWindowsPath(file) for e in entries):
-            raise UsageError(f"{images_txt} uses {file}, but not as {name}. {_USE_USB}")
         new = replace(old or _Entry(total, 0, file, ""), start=start, name=name)
+        for other in entries:
+            if other is not old and PureWindowsPath(other.file) == PureWindowsPath(new.file):
+                raise UsageError(
+                    f"the {role} would overwrite {new.file}, which NOR{other.index}FILE in "
+                    f"{images_txt} needs; give that entry a file of its own"
+                )
         taken.append(replace(new, size=_in_flash(size)))
         total += not old
         lines += ["", f"; Copy the {role} ({size} bytes) to {new.file} on the card."]

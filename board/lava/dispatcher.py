@@ -84,6 +84,18 @@ def _as_root() -> list[str]:
     return command
 
 
+def _serving(tftp: Path, folder: Path) -> list[str]:
+    """LAVA learns the TFTP folder only from /etc/default, so it gets a private one of those."""
+    command = ["unshare", "--mount", "sh", "-c", 'mount --bind "$0" /etc/default && exec "$@"']
+    folder.mkdir()
+    (folder / "tftpd-hpa").write_text(f'TFTP_DIRECTORY="{tftp}"\n')
+    try:
+        tool(*_as_root(), *command, folder, "true")
+    except BoardError as error:
+        raise Unavailable(f"a TFTP job needs a mount namespace: {error}") from None
+    return [*command, str(folder)]
+
+
 def load(device_type: str) -> Job:
     """Our job for that type of device."""
     job: Job = yaml.safe_load((JOBS / f"{device_type}.yaml").read_text())
@@ -130,16 +142,21 @@ def run(
     *,
     dispatcher: Mapping[str, Any] | None = None,
     programs: Mapping[str, str] | None = None,
+    tftp: Path | None = None,
     validate: bool = False,
 ) -> Outcome:
     """
     Run the job, or only validate it. `settings` go into the device dictionary and `dispatcher`
     into the worker's configuration. `programs` are shell scripts, by name, to put first on PATH.
+    `tftp` is the folder that the device's TFTP server offers.
     """
-    launch = ["setpriv", "--pdeathsig", "TERM", *_as_root(), *_python()]
     with tempfile.TemporaryDirectory(prefix="sightline-lava-") as name:
         folder = Path(name)
-        worker = {"dispatcher_ip": "127.0.0.1", "prefix": f"{folder}/", **(dispatcher or {})}
+        serving = _serving(tftp, folder / "default") if tftp else []
+        launch = ["setpriv", "--pdeathsig", "TERM", *_as_root(), *serving, *_python()]
+        # An absolute prefix takes all of a job's files, those for TFTP too.
+        worker = {"dispatcher_ip": "127.0.0.1", "prefix": f"{tftp or folder}/"}
+        worker |= dispatcher or {}
         (folder / "job.yaml").write_text(yaml.safe_dump(job, sort_keys=False))
         (folder / "worker.yaml").write_text(yaml.safe_dump(worker))
         (folder / "device.yaml").write_text(device(job, settings or {}))

@@ -19,12 +19,14 @@ actions:
         url: https://example.com/sightline/juno/Image
         type: image
       ramdisk:
-        url: https://example.com/sightline/juno/initramfs.cpio.gz
+        # LAVA adds U-Boot's header only to a ramdisk that it repacks, so ours has one already.
+        url: https://example.com/sightline/juno/ramdisk.img
+        header: u-boot
         compression: gz
         install_overlay: false
         install_modules: false
       dtb:
-        url: https://example.com/sightline/juno/juno.dtb
+        url: https://example.com/sightline/juno/board.dtb
   - boot:
       method: u-boot
       commands: ramdisk
