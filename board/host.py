@@ -40,7 +40,9 @@ def tool(*command: str | Path, cwd: Path | None = None) -> str:
             check=False,
         )
     except FileNotFoundError:
-        raise BoardError(f"{command[0]} is not installed; `make run` installs it") from None
+        raise BoardError(
+            f"{command[0]} is not installed; `make run` and `make image` install what they need"
+        ) from None
     if done.returncode:
         raise BoardError(f"{command[0]} failed:\n{done.stdout}{done.stderr}".rstrip())
     return done.stdout

@@ -288,7 +288,7 @@ ERRORS = {
 
 
 @pytest.mark.parametrize("setting", ERRORS, ids=lambda setting: setting[:30])
-def test_bad_input_is_named_and_leaves_no_image(build, setting):
+def test_bad_input_is_named_and_loses_nothing(build, setting):
     Path("bzImage").write_bytes(bytes(0x202) + b"HdrS")
     Path("cut.gz").write_bytes(gzip.compress(fake_image())[:-9])
     Path("typo.yaml").write_text("budget: {aux_per_cup: 16K}")
@@ -302,7 +302,8 @@ def test_bad_input_is_named_and_leaves_no_image(build, setting):
     Path("out/juno/disk.img").write_text("from an earlier build")
     run = build(setting)
     assert run.status and ERRORS[setting] in run.stderr and "Traceback" not in run.stderr
-    assert not list(Path("out").iterdir())
+    assert [path.name for path in Path("out").rglob("*")] == ["juno", "disk.img"]
+    assert Path("out/juno/disk.img").read_text() == "from an earlier build"
 
 
 def test_a_board_is_checked_for_what_it_takes(build):

@@ -21,17 +21,24 @@ ANY_TRACE = ETM | TMC | ETB | TRBE | SPE | {"CORESIGHT_CATU": "coresight_catu"}
 
 PL011: Drivers = {"SERIAL_AMBA_PL011_CONSOLE": ""}
 SCPI: Drivers = {
-    "ARM_MHU": "arm_mhu",
+    "ARM_MHU": "arm_mhu arm_mhu_db",
     "ARM_SCPI_PROTOCOL": "arm_scpi",
     "ARM_SCPI_POWER_DOMAIN": "scpi_pm_domain",
 }
+# In place of SCPI, with a Juno's newer firmware.
+SCMI: Drivers = {
+    "ARM_SCMI_PROTOCOL": "scmi_core scmi_module scmi_transport_mailbox",
+    "ARM_SCMI_POWER_DOMAIN": "scmi_pm_domain",
+}
+# Modules that only some kernel releases split out.
+OPTIONAL = {"arm_mhu_db", "rpm_proc", "scmi_core", "scmi_transport_mailbox"}
 # The clocks of an MSM8916's CoreSight, and the supplies of its SD slot, belong to a coprocessor.
 QCOM_RPM: Drivers = {
     "HWSPINLOCK_QCOM": "qcom_hwspinlock",
     "QCOM_SMEM": "smem",
     "QCOM_APCS_IPC": "qcom_apcs_ipc_mailbox",
     "RPMSG_QCOM_SMD": "qcom_smd",
-    "QCOM_SMD_RPM": "smd_rpm",
+    "QCOM_SMD_RPM": "rpm_proc smd_rpm",
     "QCOM_CLK_SMD_RPM": "clk_smd_rpm",
     "REGULATOR_QCOM_SMD_RPM": "qcom_smd_regulator",
 }
@@ -61,6 +68,9 @@ class Board:
     trace: Drivers  # for what the board may have, whether or not its profile expects it
     storage: Drivers  # to read disk.img
     fastboot_page: int = 0  # the page size of its boot.img, if it takes one
+    fit_offset: int = (
+        0x1000_0000  # from the start of RAM, clear of the kernel and of reserved memory
+    )
 
 
 _MSM = "ttyMSM0,115200n8"
@@ -73,7 +83,8 @@ BOARDS = {
     "db410c": Board(
         _MSM, 0x8000_0000, {"SERIAL_MSM_CONSOLE": ""} | QCOM_RPM, ETM | TMC, MSM_SD, 2048),
     "db845c": Board(
-        _MSM, 0x8000_0000, {"SERIAL_QCOM_GENI_CONSOLE": ""} | QCOM_AOSS, ETM | TMC, RPMH_SD, 4096),
+        _MSM, 0x8000_0000, {"SERIAL_QCOM_GENI_CONSOLE": ""} | QCOM_AOSS, ETM | TMC, RPMH_SD, 4096,
+        fit_offset=0x2000_0000),
     "fvp":            Board(_AMA, 0x8000_0000, PL011, ETM | TRBE | SPE, VIRTIO),
     "generic":        _UNKNOWN,
     "graviton-metal": Board("ttyS0,115200n8", None, {"SERIAL_8250_CONSOLE": ""}, SPE, NVME),

@@ -8,14 +8,14 @@ import re
 import shutil
 import subprocess
 import tempfile
-from dataclasses import astuple, dataclass
+from dataclasses import astuple, dataclass, replace
 from pathlib import Path
 
 from board import kernel
 from board.cpio import Cpio
 from board.host import UsageError, say, user_cache
 from board.images import formats, juno, linux, needs
-from board.images.boards import BOARDS, Board
+from board.images.boards import BOARDS, SCMI, Board
 from board.images.formats import MIB
 from board.images.linux import Linux, read_file
 from board.virtual import agent, topology
@@ -37,7 +37,6 @@ PLUGIN_DEVICE = b"arm,statistical-profiling-extension"
 MAX_COMMAND_LINE = 490
 
 KERNEL_OFFSET = 4 * MIB
-FIT_OFFSET = 256 * MIB
 
 
 @dataclass(frozen=True)
@@ -163,7 +162,7 @@ def _gzip(data: bytes) -> bytes:
 
 def _fit_script(board: Board, command_line: str, has_dtb: bool) -> str:
     """The FIT must lie clear of the place to which its kernel unpacks."""
-    at = "${ramdisk_addr_r}" if board.ram is None else f"{board.ram + FIT_OFFSET:#x}"
+    at = "${ramdisk_addr_r}" if board.ram is None else f"{board.ram + board.fit_offset:#x}"
     boot = at if has_dtb else f"{at}#conf {at}#conf ${{fdtcontroladdr}}"
     return (
         f"setenv bootargs '{command_line}'\n"
@@ -183,6 +182,11 @@ def _fill(out: Path, request: Request, program: bytes, host_agent: Path) -> None
     line, disk_line = _command_line(request), _command_line(request, DISK_ARGUMENTS)
     profile = _profile(request, host_agent)
     dtb = _device_tree(request.dtb) if request.dtb else None
+    if dtb and b"arm,scmi" in dtb:
+        platform = {
+            symbol: built for symbol, built in board.platform.items() if "SCPI" not in symbol
+        }
+        board = replace(board, platform=platform | SCMI)
     found, ours = _kernel(request)
     expected = needs.of_profile(profile)
     modules = ours | needs.modules(found, board, expected)
@@ -223,7 +227,7 @@ def _write_checksums(out: Path) -> None:
 
 
 def build(request: Request, agent_path: Path, host_agent: Path, parent: Path) -> Path:
-    """The board's folder appears whole, or not at all: an older one would pass for the new."""
+    """The board's folder is replaced whole, and only by a build that has succeeded."""
     if request.board not in BOARDS:
         problem = f"no board is called {request.board!r}" if request.board else "BOARD= is missing"
         raise UsageError(f"{problem}; choose from {', '.join(BOARDS)}")
@@ -232,14 +236,19 @@ def build(request: Request, agent_path: Path, host_agent: Path, parent: Path) ->
     for path in [*inputs, Path(os.path.expanduser(request.profile))]:
         if path.resolve().is_relative_to(out.resolve()):
             raise UsageError(f"{path} is in the folder that this build replaces; move it out")
-    if out.exists():
-        shutil.rmtree(out)
     parent.mkdir(parents=True, exist_ok=True)
     with tempfile.TemporaryDirectory(dir=out.parent, prefix=".partial-") as scratch:
         partial = Path(scratch) / request.board
         partial.mkdir()
-        _fill(partial, request, agent.read_program(agent_path), host_agent)
+        try:
+            _fill(partial, request, agent.read_program(agent_path), host_agent)
+        except Exception:
+            if out.exists():
+                say(f"{out} still holds the images of an earlier build")
+            raise
         _write_checksums(partial)
+        if out.exists():
+            shutil.rmtree(out)
         partial.rename(out)
     if request.is_virtual and Machine(request.board).topology.has_trace_hardware:
         say(f"{request.board} shows trace hardware only with the QEMU plugin: see docs/flashing.md")

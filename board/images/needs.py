@@ -51,7 +51,7 @@ def _fat(linux: Linux) -> Drivers:
 
 def _lack(linux: Linux, symbol: str, modules: str) -> str:
     have = linux.modules.files.keys() | linux.modules.built_in
-    absent = [f"{name}.ko" for name in modules.split() if name not in have]
+    absent = [f"{name}.ko" for name in modules.split() if name not in have | boards.OPTIONAL]
     setting = linux.config.get(symbol)
     if setting == "y" or (modules and not absent):
         return ""
