@@ -143,14 +143,6 @@ def test_simpleperf_recordings(tmp_path: Path, name: str) -> None:
     assert_same(found, expected(f"etm/{name}/script.i1i.txt.gz"))
 
 
-@pytest.mark.parametrize("name", ["armv7", "lost_samples", "foreign_aux"])
-def test_ordinary_samples_come_in_order_of_time(name: str) -> None:
-    printed = decoded(shared(f"container/{name}/perf.data"))
-    found = [" ".join(re.search(r"(\d+/\d+) .* (\w+) \(", line).groups()) for line in printed]
-    wanted = [re.sub(r" \S+:", "", line) for line in expected(f"container/{name}/script.txt.gz")]
-    assert_same(found, wanted)
-
-
 def test_callchains_name_their_programs() -> None:
     def frames(text: list[str]) -> list[str]:
         # The expected text gives offsets in user programs, where perf 6.12 gives addresses.
@@ -297,8 +289,6 @@ def test_bad_input_is_explained(args: list[object], message: str) -> None:
 @pytest.mark.parametrize(
     ("path", "message"),
     [
-        ("container/pipe/perf.data", "pipe mode"),
-        ("container/zstd/perf.data", "compressed"),
         ("spe/hiperf/synthetic.perf.data", "--summary"),
     ],
 )

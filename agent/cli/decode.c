@@ -1,7 +1,9 @@
 // SPDX-License-Identifier: MIT
 /* sightline decode: prints the samples of a perf.data file, or counts what it holds. */
+#include <fcntl.h>
 #include <getopt.h>
 #include <sys/stat.h>
+#include <unistd.h>
 
 #include "base/file.h"
 #include "cli/cli.h"
@@ -126,9 +128,29 @@ static int decode(const struct perfdata *data, const struct options *options, st
 	return failed;
 }
 
+static bool is_stdin(const char *path)
+{
+	return !strcmp(path, "-");
+}
+
+static int open_input(struct perfdata *data, const char *path, struct error *err)
+{
+	AUTO_CLOSE int fifo = -1;
+	struct stat status;
+
+	if (is_stdin(path) && isatty(STDIN_FILENO))
+		return error_set(err, "it is a terminal, not a recording");
+	if (is_stdin(path))
+		return perfdata_read(data, STDIN_FILENO, err);
+	if (stat(path, &status) || !S_ISFIFO(status.st_mode))
+		return perfdata_open(data, path, err);
+	fifo = open(path, O_RDONLY | O_CLOEXEC);
+	return fifo < 0 ? error_set(err, "%m") : perfdata_read(data, fifo, err);
+}
+
 static int bad_input(const char *path, struct error *err)
 {
-	error_write_context(err, "%s", path);
+	error_write_context(err, "%s", is_stdin(path) ? "standard input" : path);
 	error_print(err);
 	return EXIT_USAGE;
 }
@@ -142,7 +164,7 @@ static int decode_main(int argc, char **argv)
 
 	if (status)
 		return status;
-	opened = perfdata_open(&data, options.path, &file_error);
+	opened = open_input(&data, options.path, &file_error);
 	if (opened >= 0 && decode(&data, &options, &err))
 		status = bad_input(options.path, &err);
 	if (opened)
@@ -156,6 +178,7 @@ const struct command decode_command = {
 	.help = "usage: sightline decode FILE [--itrace=SPEC] [--buildid-dir DIR] [--symfs DIR] [--summary]\n"
 		"\n"
 		"Prints what `perf script -F cpu,pid,tid,ip,dso,addr,comm,event` prints.\n"
+		"A FILE of - is standard input.\n"
 		"\n"
 		"  --itrace=SPEC      samples to make from ETM trace: b for branches (the default),\n"
 		"                     i100i for every 100th instruction, Z to ignore timestamps\n"

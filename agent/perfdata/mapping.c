@@ -5,6 +5,7 @@
 #include <fcntl.h>
 #include <sys/mman.h>
 #include <sys/stat.h>
+#include <unistd.h>
 
 int mapping_open(struct mapping *mapping, const char *path, struct error *err)
 {
@@ -28,6 +29,28 @@ int mapping_open(struct mapping *mapping, const char *path, struct error *err)
 		return error_set(err, "cannot be mapped: %m");
 	*mapping = (struct mapping){ bytes, (size_t)status.st_size };
 	return 0;
+}
+
+u8 *mapping_reserve(struct mapping *mapping, size_t size, struct error *err)
+{
+	u8 *bytes = mmap(NULL, size, PROT_READ | PROT_WRITE,
+			 MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+
+	if (bytes == MAP_FAILED) {
+		error_write(err, "cannot reserve %zu bytes: %m", size);
+		return NULL;
+	}
+	*mapping = (struct mapping){ bytes, size };
+	return bytes;
+}
+
+void mapping_shrink(struct mapping *mapping, size_t size)
+{
+	size_t kept = ROUND_UP(size, (size_t)getpagesize());
+
+	if (kept < mapping->size)
+		munmap((void *)(mapping->bytes + kept), mapping->size - kept);
+	*mapping = (struct mapping){ size ? mapping->bytes : NULL, size };
 }
 
 void mapping_close(struct mapping *mapping)

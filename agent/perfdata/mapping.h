@@ -11,4 +11,7 @@ struct mapping {
 
 /* The error does not name the file. */
 int mapping_open(struct mapping *mapping, const char *path, struct error *err);
+/* Zeroed memory in place of a file; a page is taken when it is written. NULL on error. */
+u8 *mapping_reserve(struct mapping *mapping, size_t size, struct error *err);
+void mapping_shrink(struct mapping *mapping, size_t size);
 void mapping_close(struct mapping *mapping);

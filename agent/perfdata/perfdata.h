@@ -13,15 +13,26 @@
 #include "perfdata/mapping.h"
 
 #define BUILD_ID_MAX 20
+/* The most that a stream or an expanded recording may take. */
+#define PERFDATA_MEMORY_GIB 2
+
+enum {
+	/* The file is cut or unfinished, as err says, but its records can be read up to there. */
+	PERFDATA_PARTIAL = 1,
+};
 
 /* The records that perf's tool adds to the kernel's. They have no sample_id trailer. */
 enum {
 	RECORD_TOOL_FIRST = 64,
+	RECORD_ATTR = 64,
 	RECORD_TRACING_DATA = 66,
+	RECORD_BUILD_ID = 67,
 	RECORD_FINISHED_ROUND = 68,
 	RECORD_AUXTRACE_INFO = 70,
 	RECORD_AUXTRACE = 71,
+	RECORD_EVENT_UPDATE = 78,
 	RECORD_TIME_CONV = 79,
+	RECORD_FEATURE = 80,
 	RECORD_COMPRESSED = 81,
 	RECORD_COMPRESSED2 = 83,
 };
@@ -46,6 +57,7 @@ struct perf_build_id {
 struct perfdata {
 	VEC(struct perf_event_desc) events;
 	VEC(struct perf_build_id) build_ids;
+	u32 midr; /* from the CPUID feature, if the machine was an Arm; 0 without it */
 	struct buf records;
 	/* Of a file only: records then points into the mapping, and cannot grow. */
 	struct mapping file;
@@ -76,6 +88,11 @@ struct perf_record {
  */
 int perfdata_next(const struct perfdata *data, size_t *offset, struct perf_record *record,
 		  struct error *err);
+
+static inline bool perf_record_compressed(const struct perf_record *record)
+{
+	return record->type == RECORD_COMPRESSED || record->type == RECORD_COMPRESSED2;
+}
 
 /* Says that the record is too short for its type. Returns -1. */
 int perf_record_short(const struct perf_record *record, struct error *err);

@@ -39,11 +39,10 @@ static int timeline_read(const struct perfdata *data, struct timeline *timeline,
 		struct perf_sample sample;
 		u64 time;
 
-		if (record.type == RECORD_COMPRESSED || record.type == RECORD_COMPRESSED2)
-			return error_set(
-				err,
-				"the record at offset %zu is compressed, which is not supported",
-				record.offset);
+		if (perf_record_compressed(&record))
+			return error_set(err,
+					 "the record at offset %zu is compressed where none may be",
+					 record.offset);
 		if (record.type >= RECORD_TOOL_FIRST)
 			continue;
 		if (perf_sample_parse(data, &record, &sample, err))

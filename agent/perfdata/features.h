@@ -1,0 +1,23 @@
+/* SPDX-License-Identifier: MIT */
+/* What describes a recording: a file keeps it around the records, and a pipe among them. */
+#pragma once
+
+#include "perfdata/cursor.h"
+#include "perfdata/perfdata.h"
+
+enum {
+	FEATURE_BUILD_ID = 2,
+	FEATURE_CPUID = 9,
+	FEATURE_EVENT_DESC = 12,
+	FEATURE_DIRECTORY = 24,
+	FEATURE_COMPRESSED = 27,
+};
+
+void perfdata_read_event(struct perfdata *data, const u8 *attr, size_t attr_size,
+			 struct cursor ids);
+
+/* False if the body is damaged. Ignores the features that decoding does not need. */
+bool perfdata_read_feature(struct perfdata *data, u64 feature, struct cursor body);
+
+/* The same for any record of a pipe. */
+bool perfdata_read_description(struct perfdata *data, const struct perf_record *record);
