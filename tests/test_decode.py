@@ -141,6 +141,8 @@ def test_simpleperf_recordings(tmp_path: Path, name: str) -> None:
     shutil.copy(downloaded("programs/etm_test_loop"), tmp_path / "data/local/tmp")
     found = decoded(shared(f"etm/{name}/perf.data"), "--itrace=i1i", "--symfs", tmp_path)
     assert_same(found, expected(f"etm/{name}/script.i1i.txt.gz"))
+    counts = summary(shared(f"etm/{name}/perf.data"), "--symfs", tmp_path)
+    assert (counts["ranges"], counts["instructions"]) == ("208", "944")
 
 
 def test_callchains_name_their_programs() -> None:
@@ -282,18 +284,6 @@ def test_juno_snapshots_count_as_in_opencsds_lister(tmp_path: Path, name: str) -
 )
 def test_bad_input_is_explained(args: list[object], message: str) -> None:
     result = decode(*args)
-    assert (result.returncode, result.stdout) == (2, "")
-    assert message in result.stderr
-
-
-@pytest.mark.parametrize(
-    ("path", "message"),
-    [
-        ("spe/hiperf/synthetic.perf.data", "--summary"),
-    ],
-)
-def test_what_is_not_supported_is_refused(path: str, message: str) -> None:
-    result = decode(shared(path))
     assert (result.returncode, result.stdout) == (2, "")
     assert message in result.stderr
 

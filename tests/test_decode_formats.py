@@ -10,11 +10,10 @@ from collections.abc import Iterator
 from pathlib import Path
 
 import pytest
-
 from test_decode import AGENT, assert_same, decode, decoded, expected, lines, shared, summary
 
 PIPE_HEADER = b"PERFILE2" + struct.pack("<Q", 16)
-FINISHED_ROUND, COMPRESSED, COMPRESSED2 = 68, 81, 83
+ATTR, FINISHED_ROUND, COMPRESSED, COMPRESSED2 = 64, 68, 81, 83
 # Samples and threads, as perf counts them.
 CONTAINERS = {
     "armv7": (700, 24),
@@ -63,9 +62,8 @@ def split_pipe() -> tuple[bytes, bytes]:
 
 @pytest.mark.parametrize("name", CONTAINERS)
 def test_samples_equal_perfs(name: str) -> None:
-    # With a callchain, the first frame stands for the IP.
-    text = decode(container(name)).stdout.replace("\n\t", " ")
-    found = [" ".join(m) for m in re.findall(r"(\d+/\d+) .*? (\w+) \(", text)]
+    printed = decoded(container(name))
+    found = [" ".join(re.search(r"(\d+/\d+) .* (\w+) \(", line).groups()) for line in printed]
     wanted = [re.sub(r" \S+:", "", line) for line in expected(f"container/{name}/script.txt.gz")]
     assert_same(found, wanted)
     counts = summary(container(name))
@@ -90,7 +88,9 @@ def test_streams_read_as_files_do(tmp_path: Path, name: str) -> None:
     wanted, data = decoded(container(name)), container(name).read_bytes()
     assert piped(data) == (0, wanted, "")
     with container(name).open("rb") as file:
-        assert lines(subprocess.check_output([AGENT, "decode", "-"], stdin=file, text=True)) == wanted
+        assert (
+            lines(subprocess.check_output([AGENT, "decode", "-"], stdin=file, text=True)) == wanted
+        )
     os.mkfifo(tmp_path / "fifo")
     threading.Thread(target=(tmp_path / "fifo").write_bytes, args=[data], daemon=True).start()
     assert decoded(tmp_path / "fifo") == wanted
@@ -103,7 +103,7 @@ def test_streams_read_as_files_do(tmp_path: Path, name: str) -> None:
         (b"y\n" * 100, "not a perf.data file"),
         (PIPE_HEADER[:12], "cut short at offset 12"),
         (PIPE_HEADER, "describes no event"),
-        (PIPE_HEADER + unpadded(64, bytes(8)), "offset 16 is too short"),
+        (PIPE_HEADER + unpadded(ATTR, bytes(8)), "offset 16 is too short"),
     ],
 )
 def test_a_bad_stream_is_explained(data: bytes, message: str) -> None:
@@ -145,7 +145,7 @@ def test_a_cut_pipe_gives_what_comes_before(name: str, kind: int) -> None:
     cut = [at for at, found in records(whole) if found == kind][-20]
     status, found, errors = piped(whole[: cut + 11])
     assert status == 2
-    assert f"offset {cut} is cut short" in errors or "ends inside a record" in errors
+    assert f"offset {cut} is cut short" in errors
     assert len(found) > 100
     assert set(found) < set(decoded(container(name)))
 

@@ -86,11 +86,6 @@ static int print_samples(struct script *script, const struct itrace *itrace, str
 	struct printer printer = { .out = stdout, .machine = &script->machine };
 	int failed;
 
-	if (script->aux_kind == AUX_SPE) {
-		error_write(err, "printing the samples of SPE trace is not supported");
-		return error_fix(
-			err, "count its records with --summary, or list them with `perf script`");
-	}
 	failed = script_run(script, itrace, &(struct script_sink){ printer_sample, &printer }, err);
 	printer_finish(&printer);
 	return failed;
@@ -158,7 +153,7 @@ static int bad_input(const char *path, struct error *err)
 static int decode_main(int argc, char **argv)
 {
 	CLEANUP(perfdata_free) struct perfdata data = { 0 };
-	struct options options = { 0 };
+	struct options options = { .path = "" };
 	struct error file_error, err;
 	int status = parse_options(argc, argv, &options), opened;
 
@@ -180,7 +175,7 @@ const struct command decode_command = {
 		"Prints what `perf script -F cpu,pid,tid,ip,dso,addr,comm,event` prints.\n"
 		"A FILE of - is standard input.\n"
 		"\n"
-		"  --itrace=SPEC      samples to make from ETM trace: b for branches (the default),\n"
+		"  --itrace=SPEC      samples to make from trace: b for branches (ETM's default),\n"
 		"                     i100i for every 100th instruction, Z to ignore timestamps\n"
 		"  --buildid-dir DIR  perf's cache of programs, or an unpacked `perf archive`\n"
 		"                     (default: FILE.tar.bz2 if there is one, then ~/.debug)\n"

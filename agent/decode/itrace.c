@@ -46,7 +46,7 @@ static int parse_period(const char **at, u64 *period, struct error *err)
 
 int itrace_parse(const char *spec, struct itrace *itrace, struct error *err)
 {
-	*itrace = (struct itrace){ .branches = !spec };
+	*itrace = (struct itrace){ .branches = !spec, .data = !spec };
 	for (const char *at = spec ? spec : ""; *at;) {
 		char letter = *at++;
 

@@ -3,11 +3,13 @@
 #include "decode/script.h"
 
 #include "decode/event_name.h"
+#include "decode/spe_synth.h"
 #include "perfdata/timeline.h"
 
 struct walk {
 	struct script *script;
 	const struct script_sink *sink;
+	struct spe_synth *spe; /* NULL unless SPE samples are wanted */
 };
 
 static bool counts_faults(const struct perf_event_attr *attr)
@@ -97,6 +99,7 @@ void script_init(struct script *script, const struct perfdata *data,
 void script_free(struct script *script)
 {
 	trace_free(&script->trace);
+	spe_trace_free(&script->spe);
 	aux_blocks_free(&script->blocks);
 	machine_free(&script->machine);
 	free(script->events);
@@ -110,6 +113,8 @@ static int take_record(void *arg, const struct perf_record *record,
 	const struct thread *thread;
 	struct script_sample sample;
 
+	if (walk->spe)
+		spe_synth_reach(walk->spe, record, stored);
 	if (record->type != PERF_RECORD_SAMPLE)
 		return machine_apply(&script->machine, record, err);
 	thread = machine_thread(&script->machine, stored->pid, stored->tid);
@@ -117,7 +122,8 @@ static int take_record(void *arg, const struct perf_record *record,
 				  &script->events[stored->event - script->data->events.items],
 				  thread, stored->cpu, stored->ip, stored->addr);
 	sample.pid = stored->pid;
-	if (stored->chain) {
+	/* A chain that was left for a DWARF unwinder is empty, and would hide the IP. */
+	if (stored->chain_len) {
 		sample.stored = stored;
 		sample.thread = thread;
 	}
@@ -125,14 +131,36 @@ static int take_record(void *arg, const struct perf_record *record,
 	return 0;
 }
 
+static int walk_with_spe(struct script *script, const struct itrace *itrace,
+			 const struct script_sink *sink, struct error *err)
+{
+	struct spe_synth synth = {
+		.trace = &script->spe,
+		.machine = &script->machine,
+		.itrace = itrace,
+		.sink = sink,
+	};
+	struct walk walk = { script, sink, itrace ? &synth : NULL };
+	int damaged = spe_trace_open(&script->spe, script->data, err);
+
+	if (itrace)
+		spe_synth_begin(&synth);
+	damaged |= timeline_walk(script->data, take_record, &walk, err);
+	if (itrace)
+		spe_synth_finish(&synth);
+	return damaged;
+}
+
 int script_run(struct script *script, const struct itrace *itrace, const struct script_sink *sink,
 	       struct error *err)
 {
-	struct walk walk = { script, sink };
+	struct walk walk = { script, sink, NULL };
 	int damaged;
 
 	label_events(script, itrace);
 	damaged = aux_blocks_read(script->data, &script->blocks, err);
+	if (script->aux_kind == AUX_SPE)
+		return walk_with_spe(script, itrace, sink, err) ? -1 : damaged;
 	damaged |= timeline_walk(script->data, take_record, &walk, err);
 	if (script->aux_kind != AUX_ETM)
 		return damaged;

@@ -2,6 +2,7 @@
 /* Everything in a recording, as a stream of samples. */
 #pragma once
 
+#include "decode/spe_trace.h"
 #include "decode/synth.h"
 
 struct script {
@@ -10,6 +11,7 @@ struct script {
 	enum aux_kind aux_kind;
 	struct aux_blocks blocks;
 	struct trace trace;	     /* if aux_kind is AUX_ETM */
+	struct spe_trace spe;	     /* if it is AUX_SPE */
 	struct script_event *events; /* one for each of the recording's */
 	struct synth_events synthetic;
 };
@@ -21,9 +23,10 @@ void script_free(struct script *script);
 
 /*
  * Yields the stored samples in order of time, then those made from ETM trace,
- * for which threads and maps stand as they do at the end of the recording. With
- * no itrace, script->trace is left open and unread. Of a damaged recording,
- * yields what comes before the damage and then fails.
+ * for which threads and maps stand as they do at the end of the recording. Those
+ * made from SPE come among the stored ones. With no itrace, script->trace and
+ * script->spe are left open and unread. Of a damaged recording, yields what
+ * comes before the damage and then fails.
  */
 int script_run(struct script *script, const struct itrace *itrace, const struct script_sink *sink,
 	       struct error *err);

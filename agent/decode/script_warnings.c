@@ -4,7 +4,7 @@
 
 static void warn_of_bytes(const struct script *script, struct buf *lines)
 {
-	u64 present = 0, missing = 0;
+	u64 present = 0, missing = 0, bad = spe_trace_bad_chunks(&script->spe);
 
 	vec_for_each(block, &script->blocks.list) {
 		present += block->size;
@@ -15,6 +15,11 @@ static void warn_of_bytes(const struct script *script, struct buf *lines)
 	if (missing)
 		buf_printf(lines, "%" PRIu64 " bytes of trace are announced but not in the file\n",
 			   missing);
+	if (bad)
+		buf_printf(lines,
+			   "%" PRIu64
+			   " buffers of SPE trace end early, in a bad packet or a cut record\n",
+			   bad);
 	if (present && script->aux_kind != AUX_ETM && script->aux_kind != AUX_SPE)
 		buf_printf(lines, "%" PRIu64 " bytes of trace are not decoded: its kind is %s\n",
 			   present, aux_kind_name(script->aux_kind));

@@ -30,7 +30,10 @@ enum {
 	SPE_EVENT_RETIRED = 1 << 1,
 	SPE_EVENT_L1D_ACCESS = 1 << 2,
 	SPE_EVENT_L1D_REFILL = 1 << 3,
+	SPE_EVENT_TLB_ACCESS = 1 << 4,
+	SPE_EVENT_TLB_WALK = 1 << 5,
 	SPE_EVENT_NOT_TAKEN = 1 << 6,
+	SPE_EVENT_MISPREDICTED = 1 << 7,
 	SPE_EVENT_LLC_ACCESS = 1 << 8,
 	SPE_EVENT_LLC_MISS = 1 << 9,
 	SPE_EVENT_REMOTE = 1 << 10,
@@ -48,6 +51,11 @@ struct spe_record {
 	u64 events, source, timestamp;
 	u16 latency, issue_latency, translation_latency;
 };
+
+static inline bool spe_accesses_memory(const struct spe_record *record)
+{
+	return record->op == SPE_OP_LOAD || record->op == SPE_OP_STORE;
+}
 
 /*
  * Reads the record at *offset, padding aside, and steps past it. Returns 1, 0

@@ -2,15 +2,19 @@
 /* Counts a recording's samples, trace and threads. */
 #include "decode/summary.h"
 
-#include "decode/spe.h"
-
 struct tid_set {
 	VEC(int) list; /* ascending */
 	int latest;
 };
 
+/* The loads and stores that one level of memory served. */
+struct level_count {
+	u64 samples, timed, latency_sum, latency_max;
+};
+
 struct summary {
-	u64 samples, ranges, instructions, unreadable, overflows, records, bad_records;
+	u64 samples, ranges, instructions, unreadable, overflows, records;
+	struct level_count levels[SPE_LEVELS];
 	struct tid_set sampled, traced;
 };
 
@@ -75,34 +79,34 @@ static int count_etm(struct summary *summary, struct trace *trace, struct error 
 	return 0;
 }
 
-/* SPE has no sync marker, so nothing after a bad packet can be trusted. */
-static void count_spe_bytes(struct summary *summary, const u8 *bytes, size_t size, int tid)
+static void count_access(struct level_count *level, const struct spe_record *record)
 {
-	struct spe_record record;
-	struct error ignored;
-	size_t at = 0;
-	int more;
-
-	while ((more = spe_next(bytes, size, &at, &record, &ignored)) > 0) {
-		summary->records++;
-		tid_add(&summary->traced, record.has & SPE_HAS_CONTEXT ? (int)record.context : tid);
-	}
-	summary->bad_records += more < 0;
+	level->samples++;
+	level->timed += !!(record->has & SPE_HAS_LATENCY);
+	level->latency_sum += record->latency;
+	level->latency_max = MAX(level->latency_max, record->latency);
 }
 
 static void count_spe(struct summary *summary, struct script *script)
 {
-	struct perf_record record;
-	struct error ignored;
+	struct spe_record record;
 
-	vec_for_each(block, &script->blocks.list)
-		count_spe_bytes(summary, block->bytes, block->size, block->tid);
-	if (script->blocks.list.len)
+	vec_for_each(ring, &script->spe.rings) {
+		while (spe_ring_next(ring, &record)) {
+			summary->records++;
+			if (record.has & SPE_HAS_CONTEXT)
+				tid_add(&summary->traced, (int)record.context);
+			if (spe_accesses_memory(&record))
+				count_access(
+					&summary->levels[spe_memory_level(&record, ring->midr)],
+					&record);
+		}
+	}
+	if (summary->traced.list.len)
 		return;
-	/* perf needs no AUX records to read SPE, so other tools leave them out. */
-	for (size_t at = 0; perfdata_next(script->data, &at, &record, &ignored) > 0;)
-		if (record.type == RECORD_AUXTRACE)
-			count_spe_bytes(summary, record.payload, record.payload_size, -1);
+	vec_for_each(block, &script->blocks.list)
+		if (block->size)
+			tid_add(&summary->traced, block->tid);
 }
 
 static u64 count_lost(const struct script *script)
@@ -127,6 +131,17 @@ static u64 count_lost(const struct script *script)
 static void write_number(struct buf *lines, const char *key, u64 value)
 {
 	buf_printf(lines, "%s: %" PRIu64 "\n", key, value);
+}
+
+static void write_level(struct buf *lines, const char *name, const struct level_count *level)
+{
+	if (level->samples)
+		buf_printf(lines, "%s_samples: %" PRIu64 "\n", name, level->samples);
+	if (!level->timed)
+		return;
+	buf_printf(lines, "%s_latency_mean: %" PRIu64 "\n", name,
+		   (level->latency_sum + level->timed / 2) / level->timed);
+	buf_printf(lines, "%s_latency_max: %" PRIu64 "\n", name, level->latency_max);
 }
 
 static void write_lines(struct summary *summary, struct script *script, struct buf *lines)
@@ -155,7 +170,9 @@ static void write_lines(struct summary *summary, struct script *script, struct b
 		write_number(lines, "overflows", summary->overflows);
 	} else if (script->aux_kind == AUX_SPE) {
 		write_number(lines, "records", summary->records);
-		write_number(lines, "bad_records", summary->bad_records);
+		write_number(lines, "bad_records", spe_trace_bad_chunks(&script->spe));
+		for (enum spe_level level = 0; level < SPE_LEVELS; level++)
+			write_level(lines, spe_level_name(level), &summary->levels[level]);
 	}
 }
 

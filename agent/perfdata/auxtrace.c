@@ -14,22 +14,7 @@ struct auxtrace_body {
 	u32 reserved;
 };
 
-/* The bytes of one AUXTRACE record. */
-struct chunk {
-	u64 ring;
-	int owner;
-	size_t position; /* of the record */
-	u64 offset;
-	const u8 *bytes;
-	size_t size;
-};
-
-struct chunks {
-	VEC(struct chunk) list; /* by ring, then by position */
-	bool per_thread;
-};
-
-static void chunks_free(struct chunks *chunks)
+void aux_chunks_free(struct aux_chunks *chunks)
 {
 	vec_free(&chunks->list);
 }
@@ -41,15 +26,14 @@ static u64 ring_key(int cpu, int tid)
 
 static int chunk_compare(const void *left, const void *right)
 {
-	const struct chunk *a = left, *b = right;
+	const struct aux_chunk *a = left, *b = right;
 
 	if (a->ring != b->ring)
 		return a->ring < b->ring ? -1 : 1;
 	return (a->position > b->position) - (a->position < b->position);
 }
 
-/* Stops quietly at damage, which the pass over the AUX records meets too. */
-static void chunks_read(const struct perfdata *data, struct chunks *chunks)
+void aux_chunks_read(const struct perfdata *data, struct aux_chunks *chunks)
 {
 	struct perf_record record;
 	struct error ignored;
@@ -61,8 +45,9 @@ static void chunks_read(const struct perfdata *data, struct chunks *chunks)
 			continue;
 		memcpy(&body, record.body, sizeof(body));
 		chunks->per_thread |= body.cpu < 0;
-		*vec_push(&chunks->list) = (struct chunk){
+		*vec_push(&chunks->list) = (struct aux_chunk){
 			.ring = ring_key(body.cpu, body.tid),
+			.cpu = body.cpu,
 			.owner = body.tid,
 			.position = record.offset,
 			.offset = body.offset,
@@ -71,10 +56,11 @@ static void chunks_read(const struct perfdata *data, struct chunks *chunks)
 		};
 	}
 	if (chunks->list.len)
-		qsort(chunks->list.items, chunks->list.len, sizeof(struct chunk), chunk_compare);
+		qsort(chunks->list.items, chunks->list.len, sizeof(struct aux_chunk),
+		      chunk_compare);
 }
 
-static bool take_bytes(struct aux_block *block, const struct chunk *chunk, u64 ring)
+static bool take_bytes(struct aux_block *block, const struct aux_chunk *chunk, u64 ring)
 {
 	u64 into = block->offset - chunk->offset;
 
@@ -94,10 +80,10 @@ static bool take_bytes(struct aux_block *block, const struct chunk *chunk, u64 r
 }
 
 /* The bytes mostly follow the record, but perf can copy them just ahead of it. */
-static void find_bytes(struct aux_block *block, const struct chunks *chunks, size_t position)
+static void find_bytes(struct aux_block *block, const struct aux_chunks *chunks, size_t position)
 {
-	struct chunk key = { .ring = ring_key(block->cpu, block->tid), .position = position };
-	const struct chunk *list = chunks->list.items;
+	struct aux_chunk key = { .ring = ring_key(block->cpu, block->tid), .position = position };
+	const struct aux_chunk *list = chunks->list.items;
 	size_t next = 0;
 
 	for (size_t end = chunks->list.len; next < end;) {
@@ -117,7 +103,7 @@ static void find_bytes(struct aux_block *block, const struct chunks *chunks, siz
 }
 
 static int add_block(const struct perfdata *data, const struct perf_record *record,
-		     const struct chunks *chunks, struct aux_blocks *blocks, struct error *err)
+		     const struct aux_chunks *chunks, struct aux_blocks *blocks, struct error *err)
 {
 	struct cursor in = cursor_of(record->body, record->size);
 	struct aux_block block = { 0 };
@@ -141,13 +127,13 @@ static int add_block(const struct perfdata *data, const struct perf_record *reco
 
 int aux_blocks_read(const struct perfdata *data, struct aux_blocks *blocks, struct error *err)
 {
-	CLEANUP(chunks_free) struct chunks chunks = { 0 };
+	CLEANUP(aux_chunks_free) struct aux_chunks chunks = { 0 };
 	struct perf_record record;
 	size_t at = 0;
 	int more;
 
 	*blocks = (struct aux_blocks){ 0 };
-	chunks_read(data, &chunks);
+	aux_chunks_read(data, &chunks);
 	while ((more = perfdata_next(data, &at, &record, err)) > 0) {
 		if (record.type == PERF_RECORD_AUX &&
 		    add_block(data, &record, &chunks, blocks, err))

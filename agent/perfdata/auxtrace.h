@@ -21,6 +21,25 @@ enum aux_kind {
 enum aux_kind aux_info_find(const struct perfdata *data, struct cursor *words);
 const char *aux_kind_name(enum aux_kind kind);
 
+/* The bytes of one AUXTRACE record. */
+struct aux_chunk {
+	u64 ring;
+	int cpu, owner;
+	size_t position; /* of the record */
+	u64 offset;
+	const u8 *bytes;
+	size_t size;
+};
+
+struct aux_chunks {
+	VEC(struct aux_chunk) list; /* by ring, then by position */
+	bool per_thread;
+};
+
+/* Adds to zeroed chunks. Stops quietly at damage, which any other pass meets too. */
+void aux_chunks_read(const struct perfdata *data, struct aux_chunks *chunks);
+void aux_chunks_free(struct aux_chunks *chunks);
+
 /* One AUX record, with as much of its data as the recording holds. */
 struct aux_block {
 	int cpu; /* whose ring held it; -1 for a per-thread ring */

@@ -1,0 +1,160 @@
+// SPDX-License-Identifier: MIT
+/* Merges the SPE rings by time, and makes a sample for each event of each record. */
+#include "decode/spe_synth.h"
+
+#define EVENT(text)                                                                    \
+	{                                                                              \
+		.name = (text), .label = text ": ", .label_len = sizeof(text ": ") - 1 \
+	}
+
+/* In the order in which perf makes them. */
+static const struct {
+	u64 bit;
+	struct script_event event;
+} kinds[] = {
+	{ SPE_EVENT_L1D_REFILL, EVENT("     l1d-miss") },
+	{ SPE_EVENT_L1D_ACCESS, EVENT("   l1d-access") },
+	{ SPE_EVENT_LLC_MISS, EVENT("     llc-miss") },
+	{ SPE_EVENT_LLC_ACCESS, EVENT("   llc-access") },
+	{ SPE_EVENT_TLB_WALK, EVENT("     tlb-miss") },
+	{ SPE_EVENT_TLB_ACCESS, EVENT("   tlb-access") },
+	{ SPE_EVENT_MISPREDICTED, EVENT("  branch-miss") },
+	{ SPE_EVENT_REMOTE, EVENT("remote-access") },
+};
+static const struct script_event memory = EVENT("       memory");
+static const struct script_event instructions = EVENT(" instructions");
+
+static void yield(const struct spe_synth *synth, struct script_sample *sample,
+		  const struct script_event *event, u64 addr)
+{
+	sample->event = event;
+	sample->addr = addr;
+	synth->sink->sample(synth->sink->arg, sample);
+}
+
+static const struct thread *running_thread(struct spe_synth *synth, struct spe_ring *ring)
+{
+	if (synth->timed && (ring->record.has & SPE_HAS_CONTEXT)) {
+		ring->running = (int)ring->record.context;
+		synth->has_context = true;
+	}
+	return machine_thread(synth->machine, -1, ring->running == -1 ? ring->tid : ring->running);
+}
+
+static void make_samples(struct spe_synth *synth, struct spe_ring *ring)
+{
+	const struct spe_record *record = &ring->record;
+	const struct itrace *itrace = synth->itrace;
+	struct script_sample sample = script_sample_at(
+		synth->machine, &memory, running_thread(synth, ring), ring->cpu, record->pc, 0);
+
+	array_for_each(kind, kinds) {
+		bool branch = kind->bit == SPE_EVENT_MISPREDICTED;
+
+		if ((record->events & kind->bit) && (branch ? itrace->branches : itrace->data))
+			yield(synth, &sample, &kind->event,
+			      branch ? record->target : record->virtual);
+	}
+	if (itrace->data && spe_accesses_memory(record))
+		yield(synth, &sample, &memory, record->virtual);
+	if (++ring->passed == itrace->period) {
+		ring->passed = 0;
+		yield(synth, &sample, &instructions, record->virtual);
+	}
+}
+
+static void advance(const struct spe_synth *synth, struct spe_ring *ring)
+{
+	ring->pending = spe_ring_next(ring, &ring->record);
+	if (ring->pending && synth->timed)
+		ring->time = MAX(ring->time, ring->record.timestamp);
+}
+
+/* Yields the records up to a time, inclusive. A ring keeps its turn through a tie. */
+static void run_to(struct spe_synth *synth, u64 last)
+{
+	for (;;) {
+		struct spe_ring *oldest = NULL;
+		u64 limit = last;
+
+		vec_for_each(ring, &synth->trace->rings) {
+			if (!ring->pending || ring->time > limit)
+				continue;
+			if (oldest)
+				limit = MAX(ring->time, oldest->time);
+			if (!oldest || ring->time < oldest->time)
+				oldest = ring;
+		}
+		if (!oldest)
+			return;
+		while (oldest->pending && oldest->time <= limit) {
+			make_samples(synth, oldest);
+			advance(synth, oldest);
+		}
+	}
+}
+
+static void read_clock(struct spe_synth *synth, const struct perfdata *data)
+{
+	struct perf_record record;
+	struct error ignored;
+
+	for (size_t at = 0; perfdata_next(data, &at, &record, &ignored) > 0;) {
+		struct cursor in = cursor_of(record.body, record.size);
+
+		if (record.type == RECORD_TIME_CONV) {
+			synth->time_shift = cursor_u64(&in);
+			synth->time_mult = cursor_u64(&in);
+			synth->time_zero = cursor_u64(&in);
+			return;
+		}
+	}
+}
+
+/* The counter's value at one of perf's times; 0 if the recording does not tell. */
+static u64 ticks_at(const struct spe_synth *synth, u64 time)
+{
+	u64 since = time - synth->time_zero, mult = synth->time_mult, shift = synth->time_shift;
+
+	if (!time || time == UINT64_MAX || !mult || shift >= 64)
+		return 0;
+	return (since / mult << shift) + (since % mult << shift) / mult;
+}
+
+void spe_synth_begin(struct spe_synth *synth)
+{
+	vec_for_each(event, &synth->machine->data->events)
+		synth->timed |= !!(event->attr.sample_type & PERF_SAMPLE_TIME);
+	read_clock(synth, synth->machine->data);
+	vec_for_each(ring, &synth->trace->rings)
+		advance(synth, ring);
+}
+
+static void follow_switch(struct spe_synth *synth, const struct perf_record *record, int cpu)
+{
+	struct cursor in = cursor_of(record->body, record->size);
+	int pid = cursor_int(&in), tid = cursor_int(&in);
+
+	machine_thread(synth->machine, pid, tid);
+	vec_for_each(ring, &synth->trace->rings)
+		if (ring->cpu == cpu)
+			ring->running = tid;
+}
+
+void spe_synth_reach(struct spe_synth *synth, const struct perf_record *record,
+		     const struct perf_sample *trailer)
+{
+	u64 ticks = ticks_at(synth, trailer->time);
+
+	if (!ticks)
+		return;
+	run_to(synth, ticks - 1);
+	if (record->type == PERF_RECORD_SWITCH_CPU_WIDE &&
+	    (record->misc & PERF_RECORD_MISC_SWITCH_OUT) && !synth->has_context)
+		follow_switch(synth, record, trailer->cpu);
+}
+
+void spe_synth_finish(struct spe_synth *synth)
+{
+	run_to(synth, UINT64_MAX);
+}
