@@ -4,7 +4,7 @@
 import io
 import re
 import subprocess
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -15,6 +15,7 @@ from board.cpio import Cpio
 from board.host import BoardError
 from board.virtual import agent, console, faults, referee
 from board.virtual.machine import Machine
+from tests.harness import HOST_AGENT
 
 ROOT = Path(__file__).resolve().parent.parent
 KIB = 1024
@@ -205,6 +206,19 @@ def assemble(source: str, program: Path) -> dict[str, int]:
     return {name: int(at, 16) for at, _, name in map(str.split, symbols.splitlines())}
 
 
+def mended(perfs: list[int], own: list[int]) -> list[int]:
+    """
+    Now and then perf 6.12 skips one stretch of a sound trace, about as long as its queue of 1024
+    packets. Our decode may fill in one such gap, if the two agree on all else. What comes of it
+    is still held to the workload's arithmetic.
+    """
+    gap = len(own) - len(perfs)
+    start = next((at for at, (a, b) in enumerate(zip(perfs, own, strict=False)) if a != b), None)
+    if start is not None and 0 < gap <= 4096 and own[start + gap :] == perfs[start:]:
+        return own
+    return perfs
+
+
 @dataclass
 class Recordings:
     folder: Path
@@ -222,11 +236,18 @@ class Recordings:
 
     def paths(self, name: str) -> dict[int, list[int]]:
         """The workload's instructions that perf finds, by TID."""
-        found: dict[int, list[int]] = {}
         # In time order perf can drop a trace's last frame; without, it mixes up threads.
         itrace = "--itrace=Zi1i" if len(self.tids(name)) == 1 else "--itrace=i1i"
-        for line in self.perf(name, "script", itrace, "-F", "tid,ip").splitlines():
-            tid, ip = line.split()
+        text = self.perf(name, "script", itrace, "-F", "tid,ip")
+        found = self.by_thread(map(str.split, text.splitlines()))
+        command = [HOST_AGENT, "decode", self.folder / name, itrace, "--symfs", self.folder]
+        text = subprocess.run(command, stdout=subprocess.PIPE, text=True, check=False).stdout
+        own = self.by_thread(re.findall(r"/(\d+) .* instructions\S* +\w+ +(\w+) \(", text))
+        return {tid: mended(path, own.get(tid, [])) for tid, path in found.items()}
+
+    def by_thread(self, samples: Iterable[Sequence[str]]) -> dict[int, list[int]]:
+        found: dict[int, list[int]] = {}
+        for tid, ip in samples:
             if self.branches["_start"] <= int(ip, 16) <= self.branches["far"]:
                 found.setdefault(int(tid), []).append(int(ip, 16))
         return found
