@@ -37,7 +37,9 @@ def collect(port):
         command = [HOST_AGENT, "collect", f"{scheme}://127.0.0.1:{port}", "--runs", "1", *options]
         started.append(subprocess.Popen(command, stdout=subprocess.PIPE, text=True))
         while f":{port:04X} 00000000:0000 0A" not in Path("/proc/net/tcp").read_text():
-            assert started[-1].poll() is None
+            if started[-1].poll() is not None:  # a waiting board can be served between two looks
+                assert started[-1].returncode == 0
+                break
             time.sleep(0.02)
         return started[-1]
 

@@ -68,7 +68,8 @@ def test_the_manual_lists_every_bug():
 
 
 def test_rows_are_chosen_by_globs():
-    assert [row.name for row in select("TRBE-no-*, dead_cpu")] == ["dead_cpu", "trbe-no-restart"]
+    chosen = {row.name for row in select("TRBE-no-*, dead_cpu")}
+    assert chosen == {"dead_cpu", "trbe-no-restart", "trbe-no-watermark"}
     with pytest.raises(BoardError, match="no fault matches 'typo'"):
         select("dead_cpu,typo")
 

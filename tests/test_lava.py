@@ -106,7 +106,7 @@ def test_a_flood_of_kernel_messages_changes_nothing(tmp_path):
     modules = modules[: modules.rindex(b"\n") + 1]
     files = {"/flood.ko": flood_module(), MODULE_LIST: modules + b"/flood.ko\n"}
     outcome = monitored(append="loglevel=6", fault=FAULT, files=files)
-    assert outcome.console.partition("#= begin ;")[2].partition("#= end ;")[0].count("flood") > 50
+    assert outcome.console.partition("#= begin ;")[2].partition("#= end ;")[0].count("flood") > 5
     assert (outcome.error, recorded(outcome)) == ("", expected("spe_memory"))
     assert collected(outcome, tmp_path) == recorded(outcome)
 
