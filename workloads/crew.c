@@ -134,13 +134,6 @@ void crew_begin(struct crew *crew, const struct deed *deeds, size_t count, enum 
 		office_assign(office, i);
 }
 
-bool crew_idle(struct crew *crew)
-{
-	while (crew->pending && !sem_trywait(&crew->office->done))
-		crew->pending--;
-	return !crew->pending;
-}
-
 u64 crew_rounds(const struct crew *crew)
 {
 	return crew->office->control.rounds;

@@ -43,8 +43,6 @@ int crew_place(struct crew *crew, const struct deed *deeds, size_t count, struct
 
 /* Hands out at most CREW_DEEDS deeds, and returns at once. */
 void crew_begin(struct crew *crew, const struct deed *deeds, size_t count, enum crew_order order);
-/* Whether all that were handed out are finished. */
-bool crew_idle(struct crew *crew);
 /* Rounds done since crew_begin(), by the routines that count them. */
 u64 crew_rounds(const struct crew *crew);
 /* Tells the routines that watch for it to stop. */
