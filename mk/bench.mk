@@ -1,0 +1,2 @@
+# SPDX-License-Identifier: MIT
+# Speed and size, measured beside perf.

@@ -1,0 +1,2 @@
+# SPDX-License-Identifier: MIT
+# The fuzzers of our parsers.
