@@ -13,6 +13,7 @@ import tarfile
 from pathlib import Path
 
 import pytest
+from forge import record
 
 ROOT = Path(__file__).resolve().parent.parent
 AGENT = ROOT / "build/asan/sightline"
@@ -206,11 +207,6 @@ def test_a_program_with_another_build_id_is_not_used(cache: Path, tmp_path: Path
     assert re.search(r"its build ID is 4828c48f\w+, not ea6ce2d9", result.stderr)
     shutil.copy(right, place)
     assert decoded(recording(SINGLE), "--symfs", tmp_path)
-
-
-def record(kind: int, body: bytes) -> bytes:
-    body += bytes(-len(body) % 8)
-    return struct.pack("<IHH", kind, 2, 8 + len(body)) + body
 
 
 def wrap_snapshot(snapshot: Path) -> bytes:

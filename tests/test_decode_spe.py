@@ -6,14 +6,16 @@ import struct
 import subprocess
 from pathlib import Path
 
+import forge
 import pytest
-from test_decode import FIELDS, assert_same, decode, decoded, lines, record, shared, summary
+from forge import record
+from test_decode import FIELDS, assert_same, decode, decoded, lines, shared, summary
 
 from board.perf import host_perf
 
 PMU, SPE = 8, 4
 N1, AMPERE_ONE = 0x410FD0C1, 0xC00FAC40
-CPUID, AUXTRACE_INDEX = 9, 18
+CPUID = 9
 TIME = 4
 LOAD, STORE, BRANCH, OTHER = b"\x49\x00", b"\x49\x01", b"\x4a\x00", b"\x48\x00"
 V1 = struct.pack("<2Q", PMU, 1)
@@ -33,22 +35,19 @@ def container(
     side: bytes = b"",
     midr: int = 0,
     timed: bool = True,
+    named: bool = False,
 ) -> bytes:
     """A perf.data with each CPU's trace. Two nanoseconds make a tick, from 1000 on."""
-    sample_type, sample_id_all = 0x10083 | (TIME if timed else 0), 1 << 18
-    attr = struct.pack("<2I5Q", PMU, 128, 0, 1, sample_type, 0, sample_id_all).ljust(128, b"\0")
-    front = struct.pack("<Q", 1) + attr + struct.pack("<2Q", 104, 8)
+    event = forge.attr(0x10083 | (TIME if timed else 0))
     data = record(79, struct.pack("<3Q", 1, 4, 1000))
     data += record(70, struct.pack("<Q", SPE) + header) + side
     for cpu, trace in rings:
         trace += bytes(-len(trace) % 8)
         data += record(71, struct.pack("<3Q4i", len(trace), 0, 0, cpu, -1, cpu, 0)) + trace
-    start = 104 + len(front)
-    bodies = start + len(data) + 32
-    features = struct.pack("<4QI64sQ", bodies, 68, bodies + 68, 8, 64, b"%#018x" % midr, 0)
-    bits = 1 << CPUID | 1 << AUXTRACE_INDEX
-    head = b"PERFILE2" + struct.pack("<9Q", 104, 144, 112, 144, start, len(data), 0, 0, bits)
-    return head.ljust(104, b"\0") + front + data + features
+    features = {CPUID: struct.pack("<I64s", 64, b"%#018x" % midr)}
+    if named:
+        features[forge.FEATURE_EVENT_DESC] = forge.event_names(event, b"arm_spe_0//")
+    return forge.perf_file(event, data, features | {forge.FEATURE_AUXTRACE: bytes(8)})
 
 
 def event(kind: int, body: bytes, tick: int, cpu: int = 0, misc: int = 2) -> bytes:

@@ -1,0 +1,103 @@
+# SPDX-License-Identifier: MIT
+"""Writes the binary seeds. Run `PYTHONPATH=.:tests python3 tests/fuzz/make_seeds.py`."""
+
+import bz2
+import io
+import struct
+import tarfile
+from dataclasses import replace
+from pathlib import Path
+
+import forge
+import test_decode_formats as formats
+import test_decode_spe as spe
+from forge import Etm, record
+
+SEEDS = Path(__file__).parent / "seeds"
+
+
+def holding_its_code(recording: Etm) -> bytes:
+    """The harness takes the input for the traced program too."""
+    recording = replace(recording, side=record(formats.FINISHED_ROUND, forge.CODE), laps=(2, 1))
+    return bytes(replace(recording, entry=forge.BASE + bytes(recording).index(forge.CODE)))
+
+
+def spe_trace() -> bytes:
+    pc, context = spe.packet(0xB0, 1 << 63 | forge.BASE), spe.packet(0x64, forge.PID)
+    data = spe.packet(0xB2, 0x7F0000001000) + spe.packet(0xB3, 0x80001000) + spe.packet(0x9A, 3)
+    branch = spe.BRANCH + spe.packet(0x52, 0x82) + spe.packet(0xB1, forge.BASE + 24)
+    extended = b"\x20" + spe.packet(0x99, 7)
+    loads = pc + context + data + extended + spe.load(8, 10)
+    return loads + bytes(3) + pc + branch + spe.packet(0x71, 20) + pc + spe.STORE + b"\x01"
+
+
+def samples() -> tuple[bytes, bytes]:
+    """An event with every field that we read or skip, and records of each kind that we know."""
+    event = bytearray(forge.attr(0x11FFF, kind=0))
+    struct.pack_into("<Q", event, 80, 1 << 30)
+    pid, trailer = forge.PID, struct.pack("<2I5Q", forge.PID, forge.PID, 1, 1, 1, 0, 1)
+    place = struct.pack("<2I3Q", pid, pid, forge.BASE, 0x1000, 0)
+    mapped = place + struct.pack("<I20s2I", 20, forge.BUILD_ID, 5, 2) + b"/opt/loop\0"
+    kernel = struct.pack("<2i3Q", -1, 0, 0xFFFF800080000000, 1 << 24, 0) + b"[kernel.kallsyms]\0"
+    told = [
+        (forge.COMM, struct.pack("<2I", pid, pid) + b"loop\0", 1 << 13),
+        (10, mapped, 1 << 14 | 2),
+        (forge.MMAP, kernel, 1),
+        (7, struct.pack("<4IQ", pid + 1, pid, pid + 1, pid, 1), 0),
+        (2, struct.pack("<2Q", 1, 3), 0),
+        (4, struct.pack("<4IQ", pid + 1, pid, pid + 1, pid, 1), 0),
+    ]
+    data = b"".join(record(kind, forge.padded(body) + trailer, misc) for kind, body, misc in told)
+    fixed = struct.pack("<2Q2I7Q", 1, forge.BASE, pid, pid, 2, 0, 1, 1, 0, 1, 9)
+    chain = struct.pack("<4Q", 3, 2**64 - 512, forge.BASE, forge.BASE + 12)
+    rest = struct.pack("<2I6Q", 4, 0, 1, 0, 0, 0, 2, forge.BASE + 12)
+    return bytes(event), data + record(9, fixed + chain + rest)
+
+
+def perfdata() -> dict[str, bytes]:
+    event, data = samples()
+    names = forge.event_names(event, b"cycles")
+    described = record(80, struct.pack("<Q", 12) + names) + record(
+        78, struct.pack("<2Q", 2, 1) + b"x\0"
+    )
+    packed = formats.unpadded(formats.COMPRESSED, formats.FRAME + formats.raw_block(data[:100]))
+    rest = formats.raw_block(data[100:])
+    packed += record(formats.COMPRESSED2, struct.pack("<Q", len(rest)) + rest)
+    switch = spe.event(15, struct.pack("<2I", forge.PID, forge.PID), 5, misc=1 << 13)
+    return {
+        "etm4-frames": holding_its_code(Etm()),
+        "etm4-per-thread-snapshot": holding_its_code(Etm(0, per_thread=True, snapshot=True)),
+        "ete-raw-pipe": holding_its_code(Etm(2, ete=True, raw=True, hardware_ids=True, pipe=True)),
+        "spe-v1": spe.container([(0, spe_trace()), (1, spe_trace())], side=switch, midr=spe.N1),
+        "spe-v2": spe.container([(0, spe_trace())], spe.v2(spe.N1, spe.AMPERE_ONE), timed=False),
+        "samples": forge.perf_file(event, data, {12: names}),
+        "zstd-pipe": forge.perf_pipe(event, described + packed),
+    }
+
+
+def tar(members: dict[str, bytes]) -> bytes:
+    out = io.BytesIO()
+    with tarfile.open(fileobj=out, mode="w", format=tarfile.GNU_FORMAT) as archive:
+        for name, contents in members.items():
+            member = tarfile.TarInfo(name)
+            member.size = len(contents)
+            archive.addfile(member, io.BytesIO(contents))
+    return forge.padded(out.getvalue().rstrip(b"\0"), 512) + bytes(512)
+
+
+def main() -> None:
+    archive = tar({"empty": b"", "text": b"words\n", "elf": forge.program()})
+    seeds = {
+        "perfdata": perfdata(),
+        "spe": {"records": spe_trace()},
+        "elf": {"wide": forge.program(), "narrow": forge.program(wide=False)},
+        "tar": {"plain": archive, "packed": bz2.compress(archive, 1)},
+    }
+    for fuzzer, inputs in seeds.items():
+        (SEEDS / fuzzer).mkdir(parents=True, exist_ok=True)
+        for name, contents in inputs.items():
+            (SEEDS / fuzzer / name).write_bytes(contents)
+
+
+if __name__ == "__main__":
+    main()
