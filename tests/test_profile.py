@@ -45,6 +45,9 @@ VALID = [
     "budget: {threads: '2, 10', run_timeout: 2 hours}",
     "cases: {etm_threads_77: {case_timeout: 5min, skip: hangs, enable: no}}",
     "cases: {etm_idle: &slow {timeout: 1min}, etm_calls: {<<: *slow, memory: 8M}}",
+    "recordings:",
+    "recordings: {a_1: /absent, b: {folder: b, itrace: i10ib, symfs: /, buildid_dir: .debug}}",
+    "cases: {decode_a: {timeout: 1min}}\nrecordings: {a: {folder: ., itrace: --itrace=b}}",
     re.search(r"```yaml\n(.*?)```", PAGE, re.DOTALL)[1],
 ]
 
@@ -92,6 +95,19 @@ WRONG_SHAPE = [
     (f"cases:\n  etm_idle: {{skip: {'x' * 401}}}", 2, "longer than 400"),
     ("cases:\n  etm_idle: {threads: 2}", 2, 'it belongs under "budget:"'),
     ("cases:\n  etm_idle: {timeout: 1, case_timeout: 2}", 2, "given twice"),
+    ("recordings:\n  - traces/boot", 2, 'give each recording as "name: folder"'),
+    ("recordings:\n  boot:", 2, "recordings.boot: found no value"),
+    ("recordings:\n  boot:\n    itrace: b", 2, "recordings.boot: no folder is given"),
+    ("recordings:\n  boot: [a, b]", 2, "found a list"),
+    ("recordings:\n  boot: {foldr: a}", 2, "did you mean folder?"),
+    ("recordings:\n  boot: ~/traces", 2, "~ is not expanded"),
+    ("recordings:\n  boot: a\n  itrace: b", 3, "belongs under a recording's name"),
+    ("recordings:\n  boot.1: a", 2, "only letters, digits and _"),
+    ("recordings:\n  '': a", 2, "only letters, digits and _"),
+    (f"recordings:\n  {'x' * 57}: a", 2, "longer than 56"),
+    ("recordings:\n  sort_multi_thread: a", 2, "decode_sort_multi_thread is a built-in case"),
+    (f"recordings: { {f'r{n}': 'a' for n in range(1001)} }", 1, "more than 1000"),
+    ("itrace: b", 1, 'it belongs under a name in "recordings:"'),
 ]
 
 BEYOND_A_SCHEMA = [
@@ -109,6 +125,9 @@ BEYOND_A_SCHEMA = [
     ("cases:\n  etm_snapshoot: {}", 2, "did you mean etm_snapshot?"),
     ("cases:\n  etm_threads_0: {}", 2, "no such case"),
     ("cases:\n  etm_threads_010: {}", 2, "no such case"),
+    ("cases:\n  decode_bot: {}\nrecordings: {boot: a}", 2, "did you mean decode_boot?"),
+    ("recordings:\n  a_b: x\n  A-b: y", 3, "given twice"),
+    ("recordings:\n  a:\n    folder: a\n    itrace: i10il", 4, "'l' is not supported"),
     ("board: a\n---\nboard: b", 2, "a second document"),
     ("board: a\nbudget:\0", 2, "a NUL byte"),
     ('board: "a\\0b"', 1, "control character 0x00"),
@@ -174,14 +193,16 @@ def test_the_schema_and_the_page_have_the_parsers_keys(check):
         "expect": "expect: %s",
         "budget": "budget: %s",
         "cases.NAME": "cases: {etm_idle: %s}",
+        "recordings.NAME": "recordings: {boot: %s}",
     }
-    parser = set(offered("%s")) - {"expect", "budget", "cases"}
+    parser = set(offered("%s")) - {"expect", "budget", "cases", "recordings"}
     parser |= {f"{name}.{key}" for name, template in sections.items() for key in offered(template)}
     parser.add("cases.NAME.case_timeout")  # accepted, but never offered
 
     jsonschema.Draft7Validator.check_schema(SCHEMA)
     top = SCHEMA["properties"] | {"cases.NAME": SCHEMA["definitions"]["case"]}
-    schema = set(SCHEMA["properties"]) - {"expect", "budget", "cases"}
+    top["recordings.NAME"] = SCHEMA["definitions"]["recording"]
+    schema = set(SCHEMA["properties"]) - {"expect", "budget", "cases", "recordings"}
     schema |= {f"{name}.{key}" for name in sections for key in top[name]["properties"]}
     assert schema == parser
     assert set(table("Keys")) == parser

@@ -71,10 +71,15 @@ static const struct case_def *const plain_cases[] = {
 
 static void run_decode(struct trial *trial)
 {
-	decode_case_run(&recordings[trial->test->argument], &trial->verdict);
+	decode_case_run(case_recording(trial->test), &trial->verdict);
 }
 
 static const struct case_def decode = { .name = "decode", .run = run_decode };
+
+const struct recording *case_recording(const struct test_case *test)
+{
+	return test->def == &decode ? (const struct recording *)test->argument : NULL;
+}
 
 static void add(struct case_list *list, const struct case_def *def, const char *suffix,
 		size_t argument)
@@ -83,6 +88,12 @@ static void add(struct case_list *list, const struct case_def *def, const char *
 
 	*test = (struct test_case){ .summary = def->summary, .def = def, .argument = argument };
 	snprintf(test->name, sizeof(test->name), "%s%s%s", def->name, *suffix ? "_" : "", suffix);
+}
+
+static void add_decode(struct case_list *list, const struct recording *recording)
+{
+	add(list, &decode, recording->name, (uintptr_t)recording);
+	vec_last(&list->cases)->summary = recording->summary;
 }
 
 struct case_list catalog(const struct profile *profile)
@@ -97,10 +108,10 @@ struct case_list catalog(const struct profile *profile)
 	}
 	array_for_each(def, plain_cases)
 		add(&list, *def, "", 0);
-	for (size_t i = 0; i < recording_count; i++) {
-		add(&list, &decode, recordings[i].name, i);
-		vec_last(&list.cases)->summary = recordings[i].summary;
-	}
+	for (size_t i = 0; i < recording_count; i++)
+		add_decode(&list, &recordings[i]);
+	vec_for_each(own, &profile->recordings)
+		add_decode(&list, own);
 	return list;
 }
 

@@ -5,16 +5,18 @@
 #include <errno.h>
 #include <sys/stat.h>
 
+#include "base/file.h"
+#include "cases/decode_stored.h"
 #include "decode/printer.h"
-#include "decode/script.h"
 #include "perfdata/file.h"
 #include "recordings/archive.h"
 
 #define ARTEFACT_ADDRESS 0xdeadbeefdeadbeef
 
 struct comparison {
-	VEC(struct script_sample) stored;
-	size_t next; /* the first stored sample not yet matched */
+	struct stored stored;
+	struct script script;
+	bool nameless; /* perf had nowhere to store the names of its SPE events */
 	u64 made;
 	unsigned int dropped, zeroed; /* artefacts excused */
 	/* At the first difference; found.event is NULL if the trace ran out. */
@@ -24,14 +26,14 @@ struct comparison {
 
 static void comparison_free(struct comparison *comparison)
 {
-	vec_free(&comparison->stored);
+	stored_free(&comparison->stored);
+	script_free(&comparison->script);
 }
 
-static void keep_stored(void *arg, const struct script_sample *sample)
+/* SPE's names come padded for printing. */
+static const char *event_label(const struct script_sample *sample)
 {
-	struct comparison *comparison = arg;
-
-	*vec_push(&comparison->stored) = *sample;
+	return sample->event->name + strspn(sample->event->name, " ");
 }
 
 static bool same_program(const struct program *a, const struct program *b)
@@ -39,30 +41,36 @@ static bool same_program(const struct program *a, const struct program *b)
 	return !strcmp(printer_program_name(a), printer_program_name(b));
 }
 
-static bool same_but_for_addr(const struct script_sample *a, const struct script_sample *b)
+static bool same_but_for_addr(const struct comparison *comparison, const struct script_sample *a,
+			      const struct script_sample *b)
 {
 	return a->ip == b->ip && a->cpu == b->cpu && a->pid == b->pid && a->tid == b->tid &&
-	       !strcmp(a->comm, b->comm) && !strcmp(a->event->name, b->event->name) &&
+	       !strcmp(a->comm, b->comm) &&
+	       (comparison->nameless || !strcmp(a->event->name, event_label(b))) &&
 	       same_program(a->ip_program, b->ip_program) &&
 	       same_program(a->addr_program, b->addr_program);
 }
 
-static const struct script_sample *next_stored(const struct comparison *comparison)
+/* The stored sample that this one should equal; without one, any that is left. */
+static const struct stored_sample *counterpart(struct comparison *comparison,
+					       const struct script_sample *sample)
 {
-	return comparison->next < comparison->stored.len ?
-		       &comparison->stored.items[comparison->next] :
-		       NULL;
+	return sample ? stored_peek(&comparison->stored, sample->cpu) :
+			stored_peek_any(&comparison->stored);
 }
 
 /* Steps over the artefacts that come next. True if one of them stands for the sample, if any. */
 static bool excuse_artefacts(struct comparison *comparison, const struct script_sample *sample)
 {
-	const struct script_sample *stored;
+	const struct stored_sample *next;
 
-	while ((stored = next_stored(comparison)) && stored->event->branch &&
-	       stored->addr == ARTEFACT_ADDRESS) {
-		comparison->next++;
-		if (sample && !sample->addr && same_but_for_addr(stored, sample)) {
+	while ((next = counterpart(comparison, sample)) && next->sample.event->branch &&
+	       next->sample.addr == ARTEFACT_ADDRESS) {
+		bool zeroed = sample && !sample->addr &&
+			      same_but_for_addr(comparison, &next->sample, sample);
+
+		stored_drop(&comparison->stored, next);
+		if (zeroed) {
 			comparison->zeroed++;
 			return true;
 		}
@@ -71,17 +79,28 @@ static bool excuse_artefacts(struct comparison *comparison, const struct script_
 	return false;
 }
 
+static bool is_from_trace(const struct script *script, const struct script_sample *sample)
+{
+	for (size_t i = 0; i < script->data->events.len; i++)
+		if (sample->event == &script->events[i])
+			return false;
+	return true;
+}
+
 static void compare_made(void *arg, const struct script_sample *sample)
 {
 	struct comparison *comparison = arg;
-	const struct script_sample *stored;
+	const struct stored_sample *next;
 
+	if (!is_from_trace(&comparison->script, sample))
+		return;
 	comparison->made++;
 	if (comparison->differs || excuse_artefacts(comparison, sample))
 		return;
-	stored = next_stored(comparison);
-	if (stored && stored->addr == sample->addr && same_but_for_addr(stored, sample)) {
-		comparison->next++;
+	next = counterpart(comparison, sample);
+	if (next && next->sample.addr == sample->addr &&
+	    same_but_for_addr(comparison, &next->sample, sample)) {
+		stored_drop(&comparison->stored, next);
 		return;
 	}
 	comparison->differs = true;
@@ -95,21 +114,25 @@ static char *describe(const struct script_sample *sample)
 		return xstrdup("no more samples");
 	return xasprintf("%s %d/%d on CPU %d, %s, ip %#" PRIx64 ", addr %#" PRIx64
 			 " (ip in %s, addr in %s)",
-			 sample->comm, sample->pid, sample->tid, sample->cpu, sample->event->name,
+			 sample->comm, sample->pid, sample->tid, sample->cpu, event_label(sample),
 			 sample->ip, sample->addr, printer_program_name(sample->ip_program),
 			 printer_program_name(sample->addr_program));
 }
 
-static void report_difference(const struct comparison *comparison, struct verdict *verdict)
+static void report_difference(struct comparison *comparison, struct verdict *verdict)
 {
-	AUTO_FREE char *wanted = describe(next_stored(comparison));
+	struct stored *stored = &comparison->stored;
+	const struct stored_sample *next =
+		counterpart(comparison, comparison->differs ? &comparison->found : NULL);
+	AUTO_FREE char *wanted = describe(next ? &next->sample : NULL);
 	AUTO_FREE char *found = describe(&comparison->found);
 
+	stored_finish(stored);
 	if (comparison->made)
 		verdict_fail(verdict, STAGE_COMPARE,
 			     "the decoded trace differs from %s at sample %zu; it has %zu",
-			     recording_file_name(RECORDING_SAMPLES), comparison->next + 1,
-			     comparison->stored.len);
+			     recording_file_name(RECORDING_SAMPLES),
+			     next ? next->number : stored->count + 1, stored->count);
 	else
 		verdict_fail(verdict, STAGE_DECODE, "the trace gave no samples");
 	verdict_wanted(verdict, "%s", wanted);
@@ -123,10 +146,18 @@ static void conclude(const struct recording *recording, struct comparison *compa
 		excuse_artefacts(comparison, NULL);
 	verdict_count(verdict, "samples", comparison->made);
 	verdict_count(verdict, "artefacts_excused", comparison->dropped + comparison->zeroed);
-	if (comparison->differs || next_stored(comparison) || !comparison->made) {
+	if (comparison->stored.damaged) {
+		verdict_fail(verdict, STAGE_SETUP, "%s: %s", recording_file_name(RECORDING_SAMPLES),
+			     comparison->stored.err.cause);
+	} else if (comparison->differs || counterpart(comparison, NULL) || !comparison->made) {
 		report_difference(comparison, verdict);
-	} else if (comparison->dropped != recording->artefacts_dropped ||
-		   comparison->zeroed != recording->artefacts_zeroed) {
+		if (recording->folder)
+			verdict_fix(
+				verdict,
+				"check that recordings.%s has the itrace and the programs that perf inject had",
+				recording->name);
+	} else if (!recording->folder && (comparison->dropped != recording->artefacts_dropped ||
+					  comparison->zeroed != recording->artefacts_zeroed)) {
 		verdict_fail(verdict, STAGE_COMPARE,
 			     "the branches to %#" PRIx64 " are not the known ones",
 			     (u64)ARTEFACT_ADDRESS);
@@ -148,28 +179,39 @@ static void note_warnings(const struct script *script, struct verdict *verdict)
 		verdict_note(verdict, "%s", line);
 }
 
+/* A bare --itrace asks perf inject for everything, of which SPE gives no instructions. */
+static const char *itrace_of(const struct recording *recording, enum aux_kind kind)
+{
+	return recording->itrace || kind != AUX_ETM ? recording->itrace : "ib";
+}
+
 void decode_judge(const struct recording *recording, const struct decode_evidence *evidence,
 		  struct verdict *verdict)
 {
-	CLEANUP(comparison_free) struct comparison comparison = { 0 };
-	CLEANUP(script_free) struct script stored;
-	CLEANUP(script_free) struct script made;
+	CLEANUP(comparison_free)
+	struct comparison comparison = { .stored.original = &evidence->trace };
+	struct script *made = &comparison.script;
 	struct itrace itrace;
 	struct error err;
 
-	script_init(&stored, &evidence->stored, &evidence->programs);
-	script_init(&made, &evidence->trace, &evidence->programs);
-	if (itrace_parse(recording->itrace, &itrace, &err) ||
-	    script_run(&stored, NULL, &(struct script_sink){ keep_stored, &comparison }, &err))
-		verdict_error(verdict, STAGE_SETUP, &err);
-	else if (script_run(&made, &itrace, &(struct script_sink){ compare_made, &comparison },
+	script_init(&comparison.stored.script, &evidence->stored, &evidence->programs);
+	script_init(made, &evidence->trace, &evidence->programs);
+	comparison.nameless =
+		made->aux_kind == AUX_SPE && !vec_last(&evidence->stored.events)->name;
+	/* How CPUs interleave depends on perf's version, which is known only for our recordings. */
+	comparison.stored.by_cpu = recording->folder;
+	if (made->aux_kind != AUX_ETM && made->aux_kind != AUX_SPE)
+		verdict_fail(verdict, STAGE_SETUP, "%s holds no ETM or SPE trace: its kind is %s",
+			     recording_file_name(RECORDING_TRACE), aux_kind_name(made->aux_kind));
+	else if (itrace_parse(itrace_of(recording, made->aux_kind), &itrace, &err) ||
+		 script_run(made, &itrace, &(struct script_sink){ compare_made, &comparison },
 			    &err))
 		verdict_error(verdict, STAGE_DECODE, &err);
 	else
 		conclude(recording, &comparison, verdict);
-	vec_for_each(block, &made.blocks.list)
+	vec_for_each(block, &made->blocks.list)
 		verdict_count(verdict, "trace_bytes", block->size);
-	note_warnings(&made, verdict);
+	note_warnings(made, verdict);
 }
 
 static int load_part(struct decode_evidence *evidence, const struct recording *recording,
@@ -177,11 +219,13 @@ static int load_part(struct decode_evidence *evidence, const struct recording *r
 {
 	AUTO_FREE char *path = xasprintf("%s/%s", folder, recording_file_name(part));
 
-	if (recording_verify(recording, part, path, err))
+	if (!recording->folder && recording_verify(recording, part, path, err))
 		return error_fix(
 			err, "run `sightline fetch`, which replaces what is missing or damaged");
 	if (part == RECORDING_PROGRAMS)
-		return archive_read(path, &evidence->trace, &evidence->programs, err);
+		return file_exists("%s", path) ?
+			       archive_read(path, &evidence->trace, &evidence->programs, err) :
+			       0;
 	if (perfdata_open(part == RECORDING_TRACE ? &evidence->trace : &evidence->stored, path,
 			  err))
 		return error_context(err, "%s", path);
@@ -191,7 +235,10 @@ static int load_part(struct decode_evidence *evidence, const struct recording *r
 int decode_evidence_load(struct decode_evidence *evidence, const struct recording *recording,
 			 const char *folder, struct error *err)
 {
-	*evidence = (struct decode_evidence){ 0 };
+	/* Nothing is sought in ~/.debug or below /, or the verdict would depend on the machine. */
+	*evidence = (struct decode_evidence){
+		.programs = { .buildid_dir = recording->buildid_dir, .root = recording->symfs },
+	};
 	for (enum recording_part part = 0; part < RECORDING_PARTS; part++)
 		if (load_part(evidence, recording, part, folder, err))
 			return -1;
@@ -228,7 +275,7 @@ void decode_case_run(const struct recording *recording, struct verdict *verdict)
 	struct error err;
 	AUTO_FREE char *folder = recording_folder(recording, &err);
 
-	if (!folder || is_absent(folder, &err))
+	if (!folder || (!recording->folder && is_absent(folder, &err)))
 		verdict_skip(verdict, "recording not downloaded", &err);
 	else if (decode_evidence_load(&evidence, recording, folder, &err))
 		verdict_error(verdict, STAGE_SETUP, &err);

@@ -2,13 +2,13 @@
 /* The decode regression: a real recording must give the samples that perf once made of it. */
 #pragma once
 
-#include "cases/verdict.h"
+#include "cases/case.h"
 #include "decode/program.h"
 #include "recordings/recordings.h"
 
 struct decode_evidence {
 	struct perfdata trace, stored;
-	struct program_sources programs; /* in memory, so that judging opens no file */
+	struct program_sources programs; /* in memory, but for the folders that a profile names */
 };
 
 /* Checks and reads the recording's files in that folder. Free the evidence after an error too. */
@@ -18,6 +18,9 @@ void decode_evidence_free(struct decode_evidence *evidence);
 
 void decode_judge(const struct recording *recording, const struct decode_evidence *evidence,
 		  struct verdict *verdict);
+
+/* NULL for any case but a decode regression. */
+const struct recording *case_recording(const struct test_case *test);
 
 /* Finds the recording, loads it and judges it. */
 void decode_case_run(const struct recording *recording, struct verdict *verdict);

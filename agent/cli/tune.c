@@ -76,12 +76,12 @@ static void print_budget(const struct tuning *tuning)
 	       duration_text(budget->run_timeout).text);
 }
 
-static void print_reason(const char *key, const char *reason)
+static void print_key(const char *key, const char *text)
 {
-	if (!reason)
+	if (!text)
 		return;
 	printf("    %s: ", key);
-	print_quoted(reason, true);
+	print_quoted(text, true);
 	putchar('\n');
 }
 
@@ -98,11 +98,25 @@ static void print_kept(const struct profile *profile)
 		if (!entry->skip && !entry->known_failure && entry->enable == CHOICE_UNSAID)
 			continue;
 		printf("%s  %s:\n", heading, entry->name);
-		print_reason("skip", entry->skip);
-		print_reason("known_failure", entry->known_failure);
+		print_key("skip", entry->skip);
+		print_key("known_failure", entry->known_failure);
 		if (entry->enable != CHOICE_UNSAID)
 			printf("    enable: %s\n", entry->enable == CHOICE_YES ? "true" : "false");
 		heading = "";
+	}
+}
+
+/* With absolute paths, since the new profile may be saved anywhere. */
+static void print_recordings(const struct profile *profile)
+{
+	if (profile->recordings.len)
+		printf("\nrecordings:\n");
+	vec_for_each(own, &profile->recordings) {
+		printf("  \"%s\":\n", own->name);
+		print_key("folder", own->folder);
+		print_key("itrace", own->itrace);
+		print_key("buildid_dir", own->buildid_dir);
+		print_key("symfs", own->symfs);
 	}
 }
 
@@ -121,6 +135,7 @@ static void print_profile(const struct selection *selection, const struct board 
 	print_expect(board);
 	print_budget(tuning);
 	print_kept(&selection->profile);
+	print_recordings(&selection->profile);
 }
 
 static int tune_main(int argc, char **argv)
@@ -154,7 +169,7 @@ const struct command tune_command = {
 	.summary = "measure this board, and print a profile for it",
 	.help = "usage: sightline tune [--profile NAME|FILE] [--only GLOB] [--skip GLOB]\n"
 		"Runs the cases under one budget after another, and prints a profile with margins.\n"
-		"Progress goes to stderr. The profile that it starts from gives the sinks to avoid\n"
-		"and the cases to skip.\n",
+		"Progress goes to stderr. The profile that it starts from gives the sinks to avoid,\n"
+		"the cases to skip and the recordings to decode.\n",
 	.main = tune_main,
 };

@@ -11,8 +11,10 @@
 struct reader {
 	struct document document;
 	struct profile *profile;
-	const char *key; /* the one being read, as we spell it */
-	char path[160];	 /* down to it, as typed: "cases.etm_snapshot.timeout" */
+	const char *source;
+	const char *typed; /* the value being read, with its spaces as they were */
+	const char *key;   /* the one being read, as we spell it */
+	char path[160];	   /* down to it, as typed: "cases.etm_snapshot.timeout" */
 	struct error *err;
 };
 
@@ -111,6 +113,27 @@ static int take_enable(struct reader *reader, const char *text)
 	return 0;
 }
 
+static struct recording *this_recording(struct reader *reader)
+{
+	return vec_last(&reader->profile->recordings);
+}
+
+static int take_path(struct reader *reader, const char *text)
+{
+	struct recording *own = this_recording(reader);
+	const char **path = &own->folder;
+
+	(void)text;
+	if (strcmp(reader->key, "folder") != 0)
+		path = strcmp(reader->key, "symfs") ? &own->buildid_dir : &own->symfs;
+	return parse_path(reader->typed, reader->source, path, reader->err);
+}
+
+static int take_itrace(struct reader *reader, const char *text)
+{
+	return parse_itrace(text, &this_recording(reader)->itrace, reader->err);
+}
+
 static const struct key top_keys[] = {
 	{ "board", "my-board", ONE_VALUE, take_board, NULL },
 	{ "compatible", "\"arm,juno-r2\"", LIST, take_compatible, NULL },
@@ -118,6 +141,7 @@ static const struct key top_keys[] = {
 	{ "avoid_sinks", "[0x20140000]", LIST_WITH_COMMAS, take_avoided_sink, NULL },
 	{ .name = "budget" },
 	{ .name = "cases" },
+	{ .name = "recordings" },
 	{ 0 },
 };
 
@@ -147,6 +171,14 @@ static const struct key case_keys[] = {
 	{ 0 },
 };
 
+static const struct key recording_keys[] = {
+	{ "folder", "traces/boot", ONE_VALUE, take_path, NULL },
+	{ "itrace", "i100ib", ONE_VALUE, take_itrace, NULL },
+	{ "buildid_dir", "traces/.debug", ONE_VALUE, take_path, NULL },
+	{ "symfs", "sysroot", ONE_VALUE, take_path, NULL },
+	{ 0 },
+};
+
 static const struct key *find_key(const struct key *keys, const char *name)
 {
 	for (const struct key *key = keys; key->name; key++)
@@ -164,6 +196,8 @@ static const char *home_of(const char *name)
 		return "; it belongs under \"expect:\"";
 	if (find_key(budget_keys, name))
 		return "; it belongs under \"budget:\"";
+	if (find_key(recording_keys, name))
+		return "; it belongs under a name in \"recordings:\"";
 	return find_key(case_keys, name) ? "; it belongs under a name in \"cases:\"" : "";
 }
 
@@ -196,6 +230,7 @@ static int read_item(struct reader *reader, const struct key *key, const yaml_no
 	if (!whole)
 		return refuse_value(reader, key,
 				    node->type == YAML_MAPPING_NODE ? "a mapping" : "a list");
+	reader->typed = whole;
 	copy = xstrdup(node_is_null(node) ? "" : whole);
 	for (char *rest = copy, *part; (part = strsep(&rest, separators));) {
 		AUTO_FREE char *text = tidy_text(part);
@@ -260,6 +295,12 @@ static int read_section(struct reader *reader, const struct key *keys, yaml_node
 	return 0;
 }
 
+static void spell_as_case(char *name)
+{
+	for (char *c = name; *c; c++)
+		*c = (char)(*c == '-' ? '_' : tolower((unsigned char)*c));
+}
+
 static int read_cases(struct reader *reader, yaml_node_t *mapping)
 {
 	CLEANUP(entries_free) struct entries entries = { 0 };
@@ -272,11 +313,49 @@ static int read_cases(struct reader *reader, yaml_node_t *mapping)
 
 		own->line = entry->line;
 		snprintf(own->name, sizeof(own->name), "%s", entry->key);
-		for (char *c = own->name; *c; c++)
-			*c = (char)(*c == '-' ? '_' : tolower((unsigned char)*c));
+		spell_as_case(own->name);
 		point_at(reader, parent, entry);
 		if (read_section(reader, case_keys, entry->value))
 			return -1;
+	}
+	return 0;
+}
+
+/* The value is the folder alone, or a section. */
+static int read_recording(struct reader *reader, const struct entry *entry)
+{
+	struct recording *own = vec_push(&reader->profile->recordings);
+	char *name = xstrdup(entry->key);
+
+	spell_as_case(name);
+	own->name = name;
+	own->summary = "the profile's recording decodes to the samples that perf made of it";
+	/* Wrong indentation would else make a recording called "itrace". */
+	if (find_key(recording_keys, name))
+		return error_set(reader->err, "this key belongs under a recording's name");
+	if (check_recording_name(name, reader->err))
+		return -1;
+	if (entry->value->type != YAML_MAPPING_NODE)
+		return read_value(reader, find_key(recording_keys, "folder"), entry->value);
+	return read_section(reader, recording_keys, entry->value);
+}
+
+static int read_recordings(struct reader *reader, yaml_node_t *mapping)
+{
+	CLEANUP(entries_free) struct entries entries = { 0 };
+	size_t parent = strlen(reader->path);
+
+	if (document_entries(&reader->document, mapping, &entries, reader->err))
+		return error_fix(reader->err, "give each recording as \"name: folder\"");
+	if (entries.list.len > MAX_RECORDINGS)
+		return error_set(reader->err, "there are more than %d", MAX_RECORDINGS);
+	vec_for_each(entry, &entries.list) {
+		point_at(reader, parent, entry);
+		if (read_recording(reader, entry))
+			return -1;
+		point_at(reader, parent, entry);
+		if (!this_recording(reader)->folder)
+			return error_set(reader->err, "no folder is given; add \"folder: PATH\"");
 	}
 	return 0;
 }
@@ -292,6 +371,8 @@ static int read_top_entry(struct reader *reader, const struct entry *entry)
 		return read_value(reader, key, entry->value);
 	if (!strcmp(key->name, "cases"))
 		return read_cases(reader, entry->value);
+	if (!strcmp(key->name, "recordings"))
+		return read_recordings(reader, entry->value);
 	return read_section(reader, strcmp(key->name, "expect") ? budget_keys : expect_keys,
 			    entry->value);
 }
@@ -314,7 +395,7 @@ static int read_profile(struct reader *reader, const char *text, size_t size)
 int profile_parse(struct profile *profile, const char *source, const char *text, size_t size,
 		  struct error *err)
 {
-	struct reader reader = { .profile = profile, .err = err };
+	struct reader reader = { .profile = profile, .source = source, .err = err };
 	int result = read_profile(&reader, text, size);
 
 	snprintf(profile->source, sizeof(profile->source), "%s", source);

@@ -28,6 +28,14 @@ void profile_free(struct profile *profile)
 		free(entry->known_failure);
 	}
 	vec_free(&profile->cases);
+	vec_for_each(own, &profile->recordings) {
+		const char *texts[] = { own->name, own->itrace, own->folder, own->buildid_dir,
+					own->symfs };
+
+		array_for_each(text, texts)
+			free((char *)*text);
+	}
+	vec_free(&profile->recordings);
 }
 
 static int load_builtin(struct profile *profile, const struct builtin_profile *builtin,

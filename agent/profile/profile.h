@@ -4,9 +4,11 @@
 
 #include "base/error.h"
 #include "probe/expect.h"
+#include "recordings/recordings.h"
 
 #define MAX_THREAD_COUNTS 16
 #define MAX_THREADS 10000
+#define MAX_RECORDINGS 1000
 
 struct thread_counts {
 	u32 list[MAX_THREAD_COUNTS];
@@ -44,6 +46,7 @@ struct profile {
 	struct budget budget;	  /* with the overrides applied */
 	struct budget overrides;  /* from the command line; the rest is zero */
 	VEC(struct case_entry) cases;
+	VEC(struct recording) recordings; /* with absolute paths */
 };
 
 /* What holds for one case. The reasons belong to the profile. */

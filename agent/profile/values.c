@@ -1,14 +1,20 @@
 // SPDX-License-Identifier: MIT
-/* Booleans, reasons, CPUs and the names of sinks. */
+/* Booleans, reasons, paths, CPUs, and the names of sinks and recordings. */
 #include "profile/values.h"
 
 #include <ctype.h>
 #include <string.h>
 #include <strings.h>
+#include <unistd.h>
 
 #include "base/units.h"
+#include "decode/itrace.h"
+#include "recordings/recordings.h"
 
 #define LONGEST_REASON 400
+/* With "decode_" before it, this fills a case's name. */
+#define LONGEST_RECORDING_NAME 56
+#define ITRACE_OPTION "--itrace"
 #define SPACES " \t\n\v\f\r"
 
 char *tidy_text(const char *text)
@@ -47,6 +53,52 @@ int parse_reason(const char *text, char **reason, struct error *err)
 	if (strlen(text) > LONGEST_REASON)
 		return error_set(err, "longer than %d bytes", LONGEST_REASON);
 	*reason = xstrdup(text);
+	return 0;
+}
+
+int parse_path(const char *text, const char *beside, const char **path, struct error *err)
+{
+	const char *slash = strrchr(beside, '/');
+	AUTO_FREE char *here = NULL;
+
+	if (*text == '~')
+		return error_set(
+			err,
+			"~ is not expanded; give the path from / or from the profile's folder");
+	if (*text == '/') {
+		*path = xstrdup(text);
+		return 0;
+	}
+	if (*beside != '/' && !(here = getcwd(NULL, 0)))
+		return error_set(err, "the current folder has no path: %m");
+	*path = xasprintf("%s%s%.*s%s", here ? here : "", here && here[1] ? "/" : "",
+			  slash ? (int)(slash + 1 - beside) : 0, beside, text);
+	return 0;
+}
+
+/* The whole option is taken too, since that is what gets copied from a command. */
+int parse_itrace(const char *text, const char **spec, struct error *err)
+{
+	struct itrace itrace;
+
+	if (!strcmp(text, ITRACE_OPTION))
+		return 0;
+	if (!strncmp(text, ITRACE_OPTION "=", strlen(ITRACE_OPTION "=")))
+		text += strlen(ITRACE_OPTION "=");
+	*spec = xstrdup(text);
+	return itrace_parse(text, &itrace, err);
+}
+
+int check_recording_name(const char *name, struct error *err)
+{
+	if (!*name || name[strspn(name, "abcdefghijklmnopqrstuvwxyz0123456789_")])
+		return error_set(err, "a name has only letters, digits and _");
+	if (strlen(name) > LONGEST_RECORDING_NAME)
+		return error_set(err, "the name is longer than %d bytes", LONGEST_RECORDING_NAME);
+	for (size_t i = 0; i < recording_count; i++)
+		if (!strcmp(name, recordings[i].name))
+			return error_set(err, "decode_%s is a built-in case; choose another name",
+					 name);
 	return 0;
 }
 

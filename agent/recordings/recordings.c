@@ -5,10 +5,13 @@
 #include <mbedtls/sha256.h>
 #include <stdio.h>
 #include <string.h>
+#include <sys/stat.h>
 
 #include "perfdata/mapping.h"
 
 #define SHA256_SIZE 32
+/* Programs shrink to about this fraction under bzip2. */
+#define ARCHIVE_RATIO 4
 
 /* Made by Arm on an N1SDP, and published under Apache-2.0. */
 #define ARM_DATA \
@@ -67,6 +70,8 @@ char *recording_folder(const struct recording *recording, struct error *err)
 		{ "HOME", "/.cache/sightline" },
 	};
 
+	if (recording->folder)
+		return xstrdup(recording->folder);
 	array_for_each(place, places) {
 		const char *root = getenv(place->variable);
 
@@ -78,6 +83,50 @@ char *recording_folder(const struct recording *recording, struct error *err)
 	error_write_fix(
 		err, "set PERF_TEST_AUXTRACE_DECODER to the folder that `sightline fetch` fills");
 	return NULL;
+}
+
+static int check_folder(const struct recording *recording, const char *key, const char *path,
+			struct error *err)
+{
+	struct stat status;
+
+	if (!path)
+		return 0;
+	if (stat(path, &status))
+		error_write(err, "%s: %m", path);
+	else if (!S_ISDIR(status.st_mode))
+		error_write(err, "%s: not a folder", path);
+	else
+		return 0;
+	return error_fix(err, "put the folder there, or correct recordings.%s.%s in the profile",
+			 recording->name, key);
+}
+
+int recording_survey(const struct recording *recording, u64 *size, struct error *err)
+{
+	static const char *const makers[] = {
+		[RECORDING_TRACE] = "perf record",
+		[RECORDING_SAMPLES] = "perf inject --itrace -i perf.data -o perf.data.inject",
+	};
+
+	if (check_folder(recording, "folder", recording->folder, err) ||
+	    check_folder(recording, "buildid_dir", recording->buildid_dir, err) ||
+	    check_folder(recording, "symfs", recording->symfs, err))
+		return -1;
+	for (enum recording_part part = 0; part < RECORDING_PARTS; part++) {
+		AUTO_FREE char *path =
+			xasprintf("%s/%s", recording->folder, recording_file_name(part));
+		struct stat status;
+
+		if (!stat(path, &status)) {
+			*size += (u64)status.st_size *
+				 (part == RECORDING_PROGRAMS ? ARCHIVE_RATIO : 1);
+		} else if (part != RECORDING_PROGRAMS) {
+			error_write(err, "%s: %m", path);
+			return error_fix(err, "make it with `%s`", makers[part]);
+		}
+	}
+	return 0;
 }
 
 int recording_verify(const struct recording *recording, enum recording_part part, const char *path,

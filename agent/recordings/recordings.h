@@ -15,7 +15,8 @@ struct recording {
 	const char *kind; /* the folder that holds all recordings of its kind */
 	const char *name;
 	const char *summary;
-	const char *itrace;  /* the --itrace option that the stored samples were made with */
+	const char
+		*itrace; /* what followed --itrace= when the samples were stored; NULL if nothing */
 	const char *address; /* of the folder that its files are downloaded from */
 	/*
 	 * The perf that made the stored samples closed each tracer's last range with
@@ -23,6 +24,10 @@ struct recording {
 	 */
 	unsigned int artefacts_dropped, artefacts_zeroed;
 	const char *sha256[RECORDING_PARTS];
+
+	/* One that a profile lists has these in place of a kind, an address, artefacts and sums. */
+	const char *folder;
+	const char *buildid_dir, *symfs; /* NULL if not given */
 };
 
 extern const struct recording recordings[];
@@ -32,6 +37,9 @@ const char *recording_file_name(enum recording_part part);
 
 /* The recording's folder, to be freed; NULL if the environment names no place for it. */
 char *recording_folder(const struct recording *recording, struct error *err);
+
+/* For a profile's recording: checks that its files are there, and adds their size in memory. */
+int recording_survey(const struct recording *recording, u64 *size, struct error *err);
 
 /* Checks that the file at path has the sha256 of that part. */
 int recording_verify(const struct recording *recording, enum recording_part part, const char *path,

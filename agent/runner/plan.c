@@ -3,13 +3,14 @@
 #include "runner/plan.h"
 
 #include "base/units.h"
+#include "cases/decode.h"
 
 /* Left to the kernel and to everything else, out of the memory that is available. */
 #define RESERVE (2 * MIB)
 
 /* Prefers full-sized rings on fewer CPUs at once. Ends at the least scale if nothing fits. */
 static bool shrink(struct case_plan *plan, const struct test_case *test, const struct board *board,
-		   struct scale least, u64 limit)
+		   struct scale least, u64 files, u64 limit)
 {
 	struct scale *scale = &plan->scale;
 
@@ -17,6 +18,8 @@ static bool shrink(struct case_plan *plan, const struct test_case *test, const s
 	     scale->aux_size /= 2) {
 		for (scale->group = MOST_SITE_CPUS;; scale->group /= 2) {
 			plan->cost = case_cost(test, board, *scale);
+			plan->cost.decoder += files;
+			plan->cost.total += files;
 			if (plan->cost.total <= limit)
 				return true;
 			if (scale->group <= least.group)
@@ -36,15 +39,31 @@ static void refuse(struct case_plan *plan, const char *key, u64 given, u64 neede
 	plan->too_large = true;
 }
 
+/* The memory that a profile's own recording takes. One that is missing fails the case. */
+static u64 survey_files(struct case_plan *plan, const struct test_case *test)
+{
+	const struct recording *recording = case_recording(test);
+	struct error err;
+	u64 size = 0;
+
+	if (!recording || !recording->folder || !recording_survey(recording, &size, &err))
+		return size;
+	verdict_error(&plan->settled, STAGE_SETUP, &err);
+	return 0;
+}
+
 static void fit(struct case_plan *plan, const struct test_case *test, const struct board *board)
 {
 	const struct budget *budget = &plan->rule.budget;
 	u64 available =
 		board->mem_available ? MAX(board->mem_available, RESERVE) - RESERVE : UINT64_MAX;
 	struct scale least = least_scale(test, board);
-	bool fits = shrink(plan, test, board, least, MIN(budget->memory, available));
+	u64 files = survey_files(plan, test);
+	bool fits = shrink(plan, test, board, least, files, MIN(budget->memory, available));
 	u64 needed = ROUND_UP(plan->cost.total, KIB);
 
+	if (plan->settled.outcome)
+		return;
 	if (budget->aux_per_cpu < least.aux_size) {
 		refuse(plan, plan->rule.aux_key, budget->aux_per_cpu, least.aux_size);
 		if (needed > budget->memory)
