@@ -1,12 +1,14 @@
 # SPDX-License-Identifier: MIT
 """Recordings made by hand, from the architecture and from perf's file format."""
 
+import io
 import struct
+import tarfile
 from dataclasses import dataclass
 
 PMU, PID, BASE, PROGRAM_PATH = 8, 500, 0x400000, "/opt/loop"
 BUILD_ID = b"the input itself...."  # as the fuzzers' harnesses know it
-MMAP, COMM, AUX, ITRACE_START, HW_ID = 1, 3, 11, 12, 21
+MMAP, COMM, MMAP2, AUX, ITRACE_START, HW_ID = 1, 3, 10, 11, 12, 21
 ATTR, BUILD_ID_RECORD, AUXTRACE_INFO, AUXTRACE, TIME_CONV = 64, 67, 70, 71, 79
 FEATURE_BUILD_ID, FEATURE_EVENT_DESC, FEATURE_AUXTRACE = 2, 12, 18
 PIPE_HEADER = b"PERFILE2" + struct.pack("<Q", 16)
@@ -40,6 +42,25 @@ def program(build_id: bytes = BUILD_ID, wide: bool = True) -> bytes:
         table = [struct.pack("<8I", k, at, BASE + at, 0, n, n, 5, 4) for k, at, n in segments]
     front = (b"\x7fELF" + bytes([1 + wide, 1, 1])).ljust(16, b"\0") + head + b"".join(table)
     return (front.ljust(notes, b"\0") + note).ljust(CODE_OFFSET, b"\0") + CODE
+
+
+def debug_file() -> bytes:
+    """What `eu-strip -f` makes of program(): the same headers, and a .text with no bytes."""
+    nobits, allocated_code = 8, 6
+    file = bytearray(program()[:CODE_OFFSET])
+    struct.pack_into("<Q", file, 40, len(file))
+    struct.pack_into("<H", file, 60, 2)
+    return bytes(file) + bytes(64) + struct.pack("<2IQ", 0, nobits, allocated_code).ljust(64, b"\0")
+
+
+def tar(members: dict[str, bytes]) -> bytes:
+    out = io.BytesIO()
+    with tarfile.open(fileobj=out, mode="w", format=tarfile.GNU_FORMAT) as archive:
+        for name, contents in members.items():
+            member = tarfile.TarInfo(name)
+            member.size = len(contents)
+            archive.addfile(member, io.BytesIO(contents))
+    return padded(out.getvalue().rstrip(b"\0"), 512) + bytes(1024)
 
 
 def attr(sample_type: int, config: int = 0, size: int = 128, kind: int = PMU) -> bytes:
@@ -105,6 +126,7 @@ class Etm:
     per_thread: bool = False
     snapshot: bool = False
     pipe: bool = False
+    ids_in_maps: bool = False
     attr_size: int = 128
     laps: tuple[int, int] = (5, 3)
     entry: int = BASE + CODE_OFFSET
@@ -113,9 +135,9 @@ class Etm:
     def tid(self, cpu: int) -> int:
         return PID if self.per_thread else PID + cpu
 
-    def event(self, kind: int, body: bytes, cpu: int = 0) -> bytes:
+    def event(self, kind: int, body: bytes, cpu: int = 0, misc: int = 2) -> bytes:
         trailer = struct.pack("<2I3Q", PID, self.tid(cpu), 1, cpu, 1)
-        return record(kind, padded(body) + trailer)
+        return record(kind, padded(body) + trailer, misc)
 
     def header(self) -> bytes:
         words = [3, self.version, PMU << 32 | 2, self.snapshot]
@@ -130,6 +152,13 @@ class Etm:
             count = [len(registers)] if self.version else []
             words += [(0x50 if self.ete else 0x40) * 0x0101010101010101, cpu, *count, *registers]
         return record(AUXTRACE_INFO, struct.pack(f"<{len(words)}Q", *words))
+
+    def map(self) -> bytes:
+        place, path = struct.pack("<2I3Q", PID, PID, BASE, 0x10000, 0), f"{PROGRAM_PATH}\0".encode()
+        if not self.ids_in_maps:
+            return self.event(MMAP, place + path)
+        identity = struct.pack("<I20s2I", len(BUILD_ID), BUILD_ID, 5, 2)
+        return self.event(MMAP2, place + identity + path, misc=1 << 14 | 2)
 
     def block(self, cpu: int, head: int) -> tuple[bytes, bytes]:
         """The records that announce one CPU's trace, and the one that holds it."""
@@ -149,10 +178,9 @@ class Etm:
         return told, record(AUXTRACE, struct.pack("<3Q4i", len(held), head, 0, *ring, 0)) + held
 
     def __bytes__(self) -> bytes:
-        place = struct.pack("<2I3Q", PID, PID, BASE, 0x10000, 0)
         clock = struct.pack("<5Q2B", 0, 1, 1000, 0, 0, 1, 0)  # a tick is a nanosecond
         data = self.side + record(TIME_CONV, clock) + self.header()
-        data += self.event(MMAP, place + PROGRAM_PATH.encode() + b"\0")
+        data += self.map()
         index = struct.pack("<Q", 2)
         for cpu in 0, 1:
             data += self.event(COMM, struct.pack("<2I", PID, self.tid(cpu)) + b"loop\0", cpu)
@@ -164,7 +192,7 @@ class Etm:
         if self.pipe:
             return perf_pipe(event, build_id_record(BUILD_ID_RECORD) + data)
         features = {
-            FEATURE_BUILD_ID: build_id_record(),
+            FEATURE_BUILD_ID: b"" if self.ids_in_maps else build_id_record(),
             FEATURE_EVENT_DESC: event_names(event, b"cs_etm//"),
             FEATURE_AUXTRACE: index,
         }

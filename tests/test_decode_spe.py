@@ -166,3 +166,13 @@ def test_a_damaged_header_is_named(tmp_path: Path) -> None:
     result = decode(tmp_path / "data")
     assert result.returncode == 2
     assert "SPE header is cut or damaged" in result.stderr
+
+
+def test_trace_is_read_up_to_a_cut(tmp_path: Path) -> None:
+    one = load(0, 1)
+    whole = container([(0, one * 100)])
+    cut = whole.index(one) + 60 * len(one) + 3
+    (tmp_path / "data").write_bytes(whole[:cut])
+    result = decode(tmp_path / "data")
+    assert (result.returncode, result.stdout.count("memory:")) == (2, 60)
+    assert f"cut short at offset {cut}" in result.stderr

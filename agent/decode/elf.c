@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: MIT
-/* Finds the build ID in an ELF file's notes. */
+/* Finds the build ID in an ELF file's notes, and whether the file holds its code. */
 #include "decode/elf.h"
 
 #include <elf.h>
@@ -45,6 +45,27 @@ static struct cursor notes_of(struct cursor file, struct cursor entry, bool wide
 			    segment.p_type == PT_NOTE ? segment.p_filesz : 0);
 }
 
+/* A debug file keeps the headers of the sections of code, but marks them as having no bytes. */
+static bool lacks_code(struct cursor file, u64 table, u64 count, u64 step)
+{
+	bool emptied = false;
+
+	for (u64 i = 0; i < count; i++) {
+		struct cursor entry = cursor_slice(file, table + i * step, step);
+		u32 type;
+
+		/* Both classes begin with the name, the type, and the low half of the flags. */
+		cursor_u32(&entry);
+		type = cursor_u32(&entry);
+		if (!(cursor_u32(&entry) & SHF_EXECINSTR))
+			continue;
+		if (type != SHT_NOBITS)
+			return false;
+		emptied = true;
+	}
+	return emptied;
+}
+
 bool elf_identify(const u8 *bytes, size_t size, struct elf_identity *identity)
 {
 	struct cursor file = cursor_of(bytes, size), in = file;
@@ -52,7 +73,7 @@ bool elf_identify(const u8 *bytes, size_t size, struct elf_identity *identity)
 		Elf64_Ehdr wide;
 		Elf32_Ehdr narrow;
 	} header;
-	u64 table, count, step;
+	u64 table, count, step, room = size;
 	bool wide;
 
 	*identity = (struct elf_identity){ 0 };
@@ -65,8 +86,19 @@ bool elf_identify(const u8 *bytes, size_t size, struct elf_identity *identity)
 	count = wide ? header.wide.e_phnum : header.narrow.e_phnum;
 	step = wide ? header.wide.e_phentsize : header.narrow.e_phentsize;
 	identity->arm = header.wide.e_machine == EM_AARCH64 || header.wide.e_machine == EM_ARM;
-	for (u64 i = 0; i < count && !identity->build_id.size; i++)
-		read_notes(notes_of(file, cursor_slice(file, table + i * step, step), wide),
-			   &identity->build_id);
+	for (u64 i = 0; i < count && !identity->build_id.size; i++) {
+		struct cursor notes =
+			notes_of(file, cursor_slice(file, table + i * step, step), wide);
+
+		/* Segments that overlap could otherwise have the file read 65535 times. */
+		if (notes.left > room)
+			break;
+		room -= notes.left;
+		read_notes(notes, &identity->build_id);
+	}
+	identity->debug_only = wide ? lacks_code(file, header.wide.e_shoff, header.wide.e_shnum,
+						 header.wide.e_shentsize) :
+				      lacks_code(file, header.narrow.e_shoff, header.narrow.e_shnum,
+						 header.narrow.e_shentsize);
 	return true;
 }

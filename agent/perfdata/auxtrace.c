@@ -33,28 +33,56 @@ static int chunk_compare(const void *left, const void *right)
 	return (a->position > b->position) - (a->position < b->position);
 }
 
+static void add_chunk(struct aux_chunks *chunks, const struct perf_record *record, bool cut)
+{
+	struct auxtrace_body body;
+
+	if (record->type != RECORD_AUXTRACE || record->size < sizeof(body))
+		return;
+	memcpy(&body, record->body, sizeof(body));
+	chunks->per_thread |= body.cpu < 0;
+	*vec_push(&chunks->list) = (struct aux_chunk){
+		.ring = ring_key(body.cpu, body.tid),
+		.cpu = body.cpu,
+		.owner = body.tid,
+		.position = record->offset,
+		.offset = body.offset,
+		.bytes = record->payload,
+		.size = record->payload_size,
+		.cut = cut,
+	};
+}
+
+/* One record may hold nearly all of a file's trace, so the part before a cut is worth having. */
+static void add_cut_chunk(const struct perfdata *data, size_t at, struct aux_chunks *chunks)
+{
+	const u8 *start = (const u8 *)data->records.data + at;
+	size_t offset = (size_t)(start - data->file.bytes);
+	struct cursor in = cursor_of(start, data->file.size - offset);
+	struct perf_event_header header;
+	struct perf_record record;
+
+	cursor_copy(&in, &header, sizeof(header));
+	record = (struct perf_record){ .type = header.type,
+				       .offset = offset,
+				       .size = header.size - sizeof(header) };
+	record.body = cursor_skip(&in, record.size);
+	record.payload = in.at;
+	record.payload_size = in.left;
+	if (!in.overrun)
+		add_chunk(chunks, &record, true);
+}
+
 void aux_chunks_read(const struct perfdata *data, struct aux_chunks *chunks)
 {
 	struct perf_record record;
 	struct error ignored;
+	size_t at = 0;
 
-	for (size_t at = 0; perfdata_next(data, &at, &record, &ignored) > 0;) {
-		struct auxtrace_body body;
-
-		if (record.type != RECORD_AUXTRACE || record.size < sizeof(body))
-			continue;
-		memcpy(&body, record.body, sizeof(body));
-		chunks->per_thread |= body.cpu < 0;
-		*vec_push(&chunks->list) = (struct aux_chunk){
-			.ring = ring_key(body.cpu, body.tid),
-			.cpu = body.cpu,
-			.owner = body.tid,
-			.position = record.offset,
-			.offset = body.offset,
-			.bytes = record.payload,
-			.size = record.payload_size,
-		};
-	}
+	while (perfdata_next(data, &at, &record, &ignored) > 0)
+		add_chunk(chunks, &record, false);
+	if (data->cut)
+		add_cut_chunk(data, at, chunks);
 	if (chunks->list.len)
 		qsort(chunks->list.items, chunks->list.len, sizeof(struct aux_chunk),
 		      chunk_compare);
@@ -69,8 +97,8 @@ static bool take_bytes(struct aux_block *block, const struct aux_chunk *chunk, u
 	if (block->flags & PERF_AUX_FLAG_OVERWRITE) {
 		block->size = MIN(block->announced, into);
 		into -= block->size;
-	} else if (block->announced <= chunk->size - into) {
-		block->size = block->announced;
+	} else if (block->announced <= chunk->size - into || chunk->cut) {
+		block->size = MIN(block->announced, chunk->size - into);
 	}
 	if (!block->size)
 		return false;
@@ -155,19 +183,33 @@ void aux_blocks_free(struct aux_blocks *blocks)
 	vec_free(&blocks->list);
 }
 
+static bool find_info(const struct perfdata *data, struct perf_record *record)
+{
+	struct error ignored;
+
+	for (size_t at = 0; perfdata_next(data, &at, record, &ignored) > 0;)
+		if (record->type == RECORD_AUXTRACE_INFO)
+			return true;
+	*record = (struct perf_record){ 0 };
+	return false;
+}
+
 enum aux_kind aux_info_find(const struct perfdata *data, struct cursor *words)
 {
 	struct perf_record record;
-	struct error ignored;
+	bool found = find_info(data, &record);
 
-	*words = cursor_of(NULL, 0);
-	for (size_t at = 0; perfdata_next(data, &at, &record, &ignored) > 0;) {
-		if (record.type == RECORD_AUXTRACE_INFO) {
-			*words = cursor_of(record.body, record.size);
-			return (enum aux_kind)(u32)cursor_u64(words);
-		}
-	}
-	return AUX_NONE;
+	*words = cursor_of(record.body, record.size);
+	return found ? (enum aux_kind)(u32)cursor_u64(words) : AUX_NONE;
+}
+
+int aux_info_damaged(const struct perfdata *data, const char *name, struct error *err)
+{
+	struct perf_record record;
+
+	find_info(data, &record);
+	return error_set(err, "the %s header is cut or damaged, in the record at offset %zu", name,
+			 record.offset);
 }
 
 void perfdata_add_spe_info(struct perfdata *data, u32 pmu_type, bool per_cpu)

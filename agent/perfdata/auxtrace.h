@@ -19,6 +19,8 @@ enum aux_kind {
 
 /* Finds the AUXTRACE_INFO record and the words after its kind. Damage before it hides it. */
 enum aux_kind aux_info_find(const struct perfdata *data, struct cursor *words);
+/* Says that those words are damaged, and where they are. Returns -1. */
+int aux_info_damaged(const struct perfdata *data, const char *name, struct error *err);
 const char *aux_kind_name(enum aux_kind kind);
 
 /* The bytes of one AUXTRACE record. */
@@ -29,6 +31,7 @@ struct aux_chunk {
 	u64 offset;
 	const u8 *bytes;
 	size_t size;
+	bool cut; /* the file ends before they do */
 };
 
 struct aux_chunks {

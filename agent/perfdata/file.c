@@ -111,10 +111,12 @@ static int read_sections(struct perfdata *data, const struct file_header *header
 	room = data->file.size - header->data.offset;
 	data->records.data = (char *)data->file.bytes + header->data.offset;
 	data->records.len = room;
+	data->cut = !header->data.size || header->data.size > room;
 	if (!header->data.size) {
 		error_write(
 			err,
-			"the recording was never finished: its header gives the records no size");
+			"the recording was never finished: it ends at offset %zu, and its header gives the records no size",
+			data->file.size);
 		return PERFDATA_PARTIAL;
 	}
 	if (header->data.size > room) {
@@ -144,6 +146,7 @@ static int read_pipe(struct perfdata *data, bool *compressed, struct error *err)
 		}
 	}
 	data->records.len = at;
+	data->cut = more < 0;
 	if (data->events.len)
 		return more ? PERFDATA_PARTIAL : 0;
 	if (more)

@@ -61,6 +61,7 @@ struct perfdata {
 	struct buf records;
 	/* Of a file only: records then points into the mapping, and cannot grow. */
 	struct mapping file;
+	bool cut; /* the file ends among its records */
 };
 
 void perfdata_free(struct perfdata *data);

@@ -19,7 +19,8 @@
 #define HW_ID_MINOR(word) (((word) >> 56) & 0xf)
 #define HW_ID_MAJOR(word) ((word) >> 60)
 
-static int read_tracer(struct cursor *in, u64 version, struct etm_tracer *tracer, struct error *err)
+static int read_tracer(const struct perfdata *data, struct cursor *in, u64 version,
+		       struct etm_tracer *tracer, struct error *err)
 {
 	u64 magic = cursor_u64(in), count;
 	struct cursor words;
@@ -32,7 +33,7 @@ static int read_tracer(struct cursor *in, u64 version, struct etm_tracer *tracer
 	count = version ? cursor_u64(in) : COMMON_PARAMETERS;
 	words = cursor_of(cursor_array(in, count, sizeof(u64)), count * sizeof(u64));
 	if (in->overrun || count < COMMON_PARAMETERS || (magic != MAGIC_ETMV4 && !tracer->ete))
-		return error_set(err, "the description of the trace units is damaged");
+		return aux_info_damaged(data, "cs_etm", err);
 	tracer->configr = (u32)cursor_u64(&words);
 	tracer->trace_id = cursor_u64(&words) & TRACE_ID_MASK;
 	tracer->idr0 = (u32)cursor_u64(&words);
@@ -90,8 +91,10 @@ int etm_tracers_read(const struct perfdata *data, struct etm_tracers *tracers, s
 			version, VERSION_NEWEST);
 	count = (u32)cursor_u64(&in);
 	cursor_u64(&in); /* the snapshot flag, which each AUX record repeats */
+	if (in.overrun)
+		return aux_info_damaged(data, "cs_etm", err);
 	for (u32 i = 0; i < count; i++)
-		if (read_tracer(&in, version, vec_push(&tracers->list), err))
+		if (read_tracer(data, &in, version, vec_push(&tracers->list), err))
 			return -1;
 	/* Damage further on is for aux_blocks_read() to report: what precedes it can be decoded. */
 	for (size_t at = 0; perfdata_next(data, &at, &record, &ignored) > 0;)

@@ -4,6 +4,6 @@
 
 #include "decode/program.h"
 
-/* Adds to sources->images the ELF files whose build IDs the recording lists. */
+/* Adds to sources->images the programs whose build IDs the recording has. */
 int archive_read(const char *path, const struct perfdata *data, struct program_sources *sources,
 		 struct error *err);

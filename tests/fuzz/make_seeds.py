@@ -2,16 +2,14 @@
 """Writes the binary seeds. Run `PYTHONPATH=.:tests python3 tests/fuzz/make_seeds.py`."""
 
 import bz2
-import io
 import struct
-import tarfile
 from dataclasses import replace
 from pathlib import Path
 
 import forge
 import test_decode_formats as formats
 import test_decode_spe as spe
-from forge import Etm, record
+from forge import Etm, record, tar
 
 SEEDS = Path(__file__).parent / "seeds"
 
@@ -70,19 +68,16 @@ def perfdata() -> dict[str, bytes]:
         "ete-raw-pipe": holding_its_code(Etm(2, ete=True, raw=True, hardware_ids=True, pipe=True)),
         "spe-v1": spe.container([(0, spe_trace()), (1, spe_trace())], side=switch, midr=spe.N1),
         "spe-v2": spe.container([(0, spe_trace())], spe.v2(spe.N1, spe.AMPERE_ONE), timed=False),
+        "etm4-cut": holding_its_code(Etm(pipe=True))[:-20],
         "samples": forge.perf_file(event, data, {12: names}),
         "zstd-pipe": forge.perf_pipe(event, described + packed),
     }
 
 
-def tar(members: dict[str, bytes]) -> bytes:
-    out = io.BytesIO()
-    with tarfile.open(fileobj=out, mode="w", format=tarfile.GNU_FORMAT) as archive:
-        for name, contents in members.items():
-            member = tarfile.TarInfo(name)
-            member.size = len(contents)
-            archive.addfile(member, io.BytesIO(contents))
-    return forge.padded(out.getvalue().rstrip(b"\0"), 512) + bytes(512)
+def claiming(size: int) -> bytes:
+    """A program whose header promises far more than there is."""
+    archive = tar({"elf": forge.program()})
+    return archive[:124] + b"%011o" % size + archive[135:]
 
 
 def main() -> None:
@@ -90,8 +85,16 @@ def main() -> None:
     seeds = {
         "perfdata": perfdata(),
         "spe": {"records": spe_trace()},
-        "elf": {"wide": forge.program(), "narrow": forge.program(wide=False)},
-        "tar": {"plain": archive, "packed": bz2.compress(archive, 1)},
+        "elf": {
+            "wide": forge.program(),
+            "narrow": forge.program(wide=False),
+            "debug": forge.debug_file(),
+        },
+        "tar": {
+            "plain": archive,
+            "packed": bz2.compress(archive[:600], 1) + bz2.compress(archive[600:], 1),
+            "huge-claim": claiming(255 << 20),
+        },
     }
     for fuzzer, inputs in seeds.items():
         (SEEDS / fuzzer).mkdir(parents=True, exist_ok=True)
