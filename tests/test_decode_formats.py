@@ -10,10 +10,10 @@ from collections.abc import Iterator
 from pathlib import Path
 
 import pytest
+from forge import ATTR, PIPE_HEADER, attr, record
 from test_decode import AGENT, assert_same, decode, decoded, expected, lines, shared, summary
 
-PIPE_HEADER = b"PERFILE2" + struct.pack("<Q", 16)
-ATTR, FINISHED_ROUND, COMPRESSED, COMPRESSED2 = 64, 68, 81, 83
+SAMPLE, FINISHED_ROUND, EVENT_UPDATE, COMPRESSED, COMPRESSED2 = 9, 68, 78, 81, 83
 # Samples and threads, as perf counts them.
 CONTAINERS = {
     "armv7": (700, 24),
@@ -164,3 +164,20 @@ def test_expansion_has_a_limit() -> None:
     status, found, errors = piped(split_pipe()[0] + unpadded(COMPRESSED, FRAME) + gibibyte * 100)
     assert (status, found) == (2, [])
     assert "more than the limit of 2 GiB" in errors
+
+
+def test_events_have_a_limit() -> None:
+    def events(count: int) -> bytes:
+        identified_ip = attr(0x10001, size=64, kind=1)
+        described = (
+            record(ATTR, identified_ip + struct.pack("<Q", n)) for n in range(count, 0, -1)
+        )
+        return PIPE_HEADER + b"".join(described)
+
+    named = record(EVENT_UPDATE, struct.pack("<2Q", 2, 5) + b"fifth\0")
+    status, found, _ = piped(events(8192) + named + record(SAMPLE, struct.pack("<2Q", 5, 0)))
+    assert (status, len(found)) == (0, 1)
+    assert "fifth:" in found[0].split()
+    status, _, errors = piped(events(8193))
+    assert status == 2
+    assert "more than the limit of 8192 events" in errors

@@ -101,10 +101,13 @@ static bool read_update(struct perfdata *data, struct cursor in)
 	if (kind != UPDATE_NAME)
 		return !in.overrun;
 	name = cursor_text(&in, in.left);
-	vec_for_each(event, &data->events)
+	vec_for_each(event, &data->events) {
 		if (event->ids.len &&
-		    bsearch(&id, event->ids.items, event->ids.len, sizeof(id), perf_id_compare))
+		    bsearch(&id, event->ids.items, event->ids.len, sizeof(id), perf_id_compare)) {
 			rename_event(event, name);
+			break;
+		}
+	}
 	return !in.overrun;
 }
 

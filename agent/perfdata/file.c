@@ -139,6 +139,8 @@ static int read_pipe(struct perfdata *data, bool *compressed, struct error *err)
 	data->records.data = (char *)data->file.bytes + PIPE_HEADER_SIZE;
 	data->records.len = data->file.size - PIPE_HEADER_SIZE;
 	for (; (more = perfdata_next(data, &next, &record, err)) > 0; at = next) {
+		if (data->events.len > PERFDATA_MOST_EVENTS)
+			break;
 		*compressed |= perf_record_compressed(&record);
 		if (!perfdata_read_description(data, &record)) {
 			more = perf_record_short(&record, err);
@@ -153,6 +155,19 @@ static int read_pipe(struct perfdata *data, bool *compressed, struct error *err)
 		return -1;
 	return error_set(err, "the recording ends at offset %zu, and describes no event",
 			 data->file.size);
+}
+
+static int index_events(struct perfdata *data, struct error *err)
+{
+	if (data->events.len > PERFDATA_MOST_EVENTS)
+		return error_set(err, "the recording has more than the limit of %d events",
+				 PERFDATA_MOST_EVENTS);
+	for (size_t i = 0; i < data->events.len; i++)
+		vec_for_each(id, &data->events.items[i].ids)
+			*vec_push(&data->ids) = (struct perf_event_id){ *id, i };
+	if (data->ids.len)
+		qsort(data->ids.items, data->ids.len, sizeof(*data->ids.items), perf_id_compare);
+	return 0;
 }
 
 static int read_mapped(struct perfdata *data, struct error *err)
@@ -170,7 +185,9 @@ static int read_mapped(struct perfdata *data, struct error *err)
 		status = read_sections(data, &header, err);
 		compressed = header.features[0] & BIT(FEATURE_COMPRESSED);
 	}
-	if (status < 0 || !compressed)
+	if (status < 0 || index_events(data, err))
+		return -1;
+	if (!compressed)
 		return status;
 	expanded = perfdata_expand(data, &expansion_error);
 	if (!expanded)

@@ -13,6 +13,7 @@ void perfdata_free(struct perfdata *data)
 	vec_for_each(build_id, &data->build_ids)
 		free(build_id->path);
 	vec_free(&data->events);
+	vec_free(&data->ids);
 	vec_free(&data->build_ids);
 	if (data->file.bytes)
 		mapping_close(&data->file);

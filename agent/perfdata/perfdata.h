@@ -13,6 +13,8 @@
 #include "perfdata/mapping.h"
 
 #define BUILD_ID_MAX 20
+/* Several times the tracepoints of any kernel. */
+#define PERFDATA_MOST_EVENTS 8192
 /* The most that a stream or an expanded recording may take. */
 #define PERFDATA_MEMORY_GIB 2
 
@@ -54,8 +56,15 @@ struct perf_build_id {
 	struct build_id id;
 };
 
+/* The ID comes first, so that perf_id_compare() orders these too. */
+struct perf_event_id {
+	u64 id;
+	size_t event;
+};
+
 struct perfdata {
 	VEC(struct perf_event_desc) events;
+	VEC(struct perf_event_id) ids; /* of a file's events, ascending */
 	VEC(struct perf_build_id) build_ids;
 	u32 midr; /* from the CPUID feature, if the machine was an Arm; 0 without it */
 	struct buf records;

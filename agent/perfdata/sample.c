@@ -47,18 +47,18 @@ static const struct perf_event_desc *find_event(const struct perfdata *data,
 						const struct perf_record *record)
 {
 	const struct perf_event_desc *first = data->events.items;
+	const struct perf_event_id *found = NULL;
 	u64 id;
 
 	if (data->events.len == 1 ||
 	    (record->type != PERF_RECORD_SAMPLE && !first->attr.sample_id_all))
 		return first;
 	id = record_id(&first->attr, record);
-	vec_for_each(event, &data->events)
-		if (event->ids.len &&
-		    bsearch(&id, event->ids.items, event->ids.len, sizeof(id), perf_id_compare))
-			return event;
+	if (data->ids.len)
+		found = bsearch(&id, data->ids.items, data->ids.len, sizeof(*found),
+				perf_id_compare);
 	/* The records that the tool makes up carry no ID, and have the first event's layout. */
-	return first;
+	return found ? first + found->event : first;
 }
 
 static void skip_read_values(struct cursor *in, u64 format)

@@ -69,6 +69,7 @@ def perfdata() -> dict[str, bytes]:
         "spe-v1": spe.container([(0, spe_trace()), (1, spe_trace())], side=switch, midr=spe.N1),
         "spe-v2": spe.container([(0, spe_trace())], spe.v2(spe.N1, spe.AMPERE_ONE), timed=False),
         "etm4-cut": holding_its_code(Etm(pipe=True))[:-20],
+        "two-events": forge.perf_pipe(event, record(forge.ATTR, event + bytes(8)) + data),
         "samples": forge.perf_file(event, data, {12: names}),
         "zstd-pipe": forge.perf_pipe(event, described + packed),
     }
