@@ -35,11 +35,10 @@ $(eval $(call harness_rule,asan,tests/fuzz/support/replay.c))
 soak: fuzz
 unit: $(FUZZERS:%=seeds-%)
 
-fuzz: $(patsubst %,fuzz-%,$(filter $(FUZZERS),$(FUZZ)))
-ifneq ($(filter fuzz,$(MAKECMDGOALS)),)
-ifneq ($(if $(FUZZ),$(filter-out $(FUZZERS),$(FUZZ)),empty),)
+fuzz: $(FUZZ:%=fuzz-%)
+
+ifneq ($(filter-out $(FUZZERS),$(FUZZ)),)
 $(error FUZZ takes any of: $(FUZZERS))
-endif
 endif
 
 $(FUZZERS:%=fuzz-%): fuzz-%: build/fuzz/fuzz_%
