@@ -9,9 +9,16 @@ WORK := $(ARCHIVE).objects
 FLAGS := $($(TARGET).library_flags) -w $(call headers_of,$(NAME)) $($(NAME).flags)
 OBJECTS := $(patsubst $(SOURCE)/%,$(WORK)/%.o,$(wildcard $($(NAME).sources:%=$(SOURCE)/%)))
 
-$(ARCHIVE): $(OBJECTS)
+# Link-time optimisation is done here, once, and not again at every link of the agent.
+WHOLE := $(and $($(NAME).whole),$($(TARGET).prelink),$(WORK)/whole.o)
+FLAGS += $(if $(WHOLE),-flto -fwhole-program-vtables -fvisibility=hidden)
+
+$(ARCHIVE): $(or $(WHOLE),$(OBJECTS))
 	$(AR) rcsD $@ $^
 	rm -r $(WORK)
+
+$(WORK)/whole.o: $(OBJECTS)
+	$($(TARGET).prelink) $^ -o $@
 
 $(WORK)/%.c.o: $(SOURCE)/%.c
 	mkdir -p $(@D)

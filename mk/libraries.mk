@@ -6,6 +6,7 @@
 # includes  header folders inside it, for the library and its users
 # defines   flags for the library and its users
 # flags     flags for the library alone
+# whole     yes to optimise it across its files, for the targets that can prelink
 # config    files of ours that change what is built
 
 AGENT_LIBRARIES := opencsd libyaml mbedtls bzip2 zstd
@@ -19,6 +20,8 @@ opencsd.origins := \
 opencsd.sources := decoder/source/*.cpp decoder/source/*/*.cpp
 opencsd.includes := decoder/include
 opencsd.flags = -std=c++11 -I$(call source_of,opencsd)/decoder/source
+opencsd.whole := yes
+opencsd.config := mk/archive.mk
 
 libyaml.version := 0.2.5
 libyaml.sha256 := fa240dbf262be053f3898006d502d514936c818e422afdcf33921c63bed9bf2e

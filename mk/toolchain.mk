@@ -38,6 +38,7 @@ $1.tools := $(ZIG)
 $1.cc := $(ZIG) cc -target $2 -mcpu=$3
 $1.cxx := $(ZIG) c++ -target $2 -mcpu=$3
 $1.link := $$(ZIG_OVERRIDE) $$($1.cxx) $(ZIG_LINK_FLAGS)
+$1.prelink := $(ZIG) ld.lld --relocatable
 $1.runtime := $(ZIG_CACHE)/runtime-$1-$(call digest,$2 $3 $(ZIG_LINK_FLAGS))
 $1.flags := -O2 -g $(CODE_FLAGS)
 $1.library_flags := -O2 -g0 $(CODE_FLAGS)
