@@ -21,6 +21,7 @@
 #define LONGEST_LINE 8192
 #define MOST_LINES 200000
 #define MOST_MATCHES 1024
+#define BATCH_SIZE (8 * KIB)
 
 const char *path_last(const char *path)
 {
@@ -229,18 +230,59 @@ struct names tree_strings(const struct tree *tree, const char *fmt, ...)
 	return strings;
 }
 
-static void keep_match(const regex_t *regex, char *line, struct names *found)
+/* Lines are matched in batches, because musl's regexec() maps and unmaps memory at every call. */
+struct grep {
+	regex_t regex;
+	struct buf lines;
+	struct names *found;
+};
+
+static void grep_begin(struct grep *grep, const char *pattern, struct names *found)
+{
+	*grep = (struct grep){ .found = found };
+	if (regcomp(&grep->regex, pattern, REG_EXTENDED | REG_NEWLINE))
+		abort();
+}
+
+static void keep_match(struct names *found, const char *text)
+{
+	vec_for_each(earlier, &found->list)
+		if (!strcmp(*earlier, text))
+			return;
+	*vec_push(&found->list) = xstrdup(text);
+}
+
+static void grep_batch(struct grep *grep)
 {
 	regmatch_t match;
 
+	for (char *rest = grep->lines.len ? grep->lines.data : NULL;
+	     rest && *rest && grep->found->list.len < MOST_MATCHES &&
+	     !regexec(&grep->regex, rest, 1, &match, 0);) {
+		char *start = rest + match.rm_so, *end = rest + match.rm_eo;
+
+		rest = end;
+		strsep(&rest, "\n");
+		*end = '\0';
+		keep_match(grep->found, start);
+	}
+	grep->lines.len = 0;
+}
+
+static void grep_line(struct grep *grep, char *line)
+{
 	line[strcspn(line, "\r\n")] = '\0';
-	if (found->list.len >= MOST_MATCHES || regexec(regex, printable(line), 1, &match, 0))
-		return;
-	line[match.rm_eo] = '\0';
-	vec_for_each(earlier, &found->list)
-		if (!strcmp(*earlier, line + match.rm_so))
-			return;
-	*vec_push(&found->list) = xstrdup(line + match.rm_so);
+	buf_append(&grep->lines, printable(line), strlen(line));
+	buf_append(&grep->lines, "\n", 1);
+	if (grep->lines.len >= BATCH_SIZE)
+		grep_batch(grep);
+}
+
+static void grep_end(struct grep *grep)
+{
+	grep_batch(grep);
+	regfree(&grep->regex);
+	buf_free(&grep->lines);
 }
 
 static void copy_lines(const struct tree *tree, const char *place, const struct names *lines)
@@ -264,7 +306,7 @@ bool tree_grep(const struct tree *tree, const char *path, const char *pattern, s
 {
 	char place[PATH_MAX], line[LONGEST_LINE];
 	AUTO_FREE char *whole = NULL;
-	regex_t regex;
+	struct grep grep;
 	FILE *file;
 
 	snprintf(place, sizeof(place), "%s", path);
@@ -274,11 +316,10 @@ bool tree_grep(const struct tree *tree, const char *path, const char *pattern, s
 	file = fopen(whole, "re");
 	if (!file)
 		return false;
-	if (regcomp(&regex, pattern, REG_EXTENDED))
-		abort();
+	grep_begin(&grep, pattern, found);
 	for (int left = MOST_LINES; left && fgets(line, sizeof(line), file); left--)
-		keep_match(&regex, skip_time(line), found);
-	regfree(&regex);
+		grep_line(&grep, skip_time(line));
+	grep_end(&grep);
 	fclose(file);
 	copy_lines(tree, place, found);
 	return true;
@@ -288,12 +329,11 @@ static bool grep_kmsg(const struct tree *tree, const char *pattern, struct names
 {
 	AUTO_CLOSE int fd = open("/dev/kmsg", O_RDONLY | O_NONBLOCK | O_CLOEXEC);
 	char record[LONGEST_LINE];
-	regex_t regex;
+	struct grep grep;
 
 	if (fd < 0)
 		return false;
-	if (regcomp(&regex, pattern, REG_EXTENDED))
-		abort();
+	grep_begin(&grep, pattern, found);
 	for (int left = MOST_LINES; left; left--) {
 		ssize_t size = read(fd, record, sizeof(record) - 1);
 
@@ -304,9 +344,9 @@ static bool grep_kmsg(const struct tree *tree, const char *pattern, struct names
 		record[size] = '\0';
 		/* What user space wrote has a facility, and so a larger number. */
 		if (strtoul(record, NULL, 10) <= LOG_DEBUG && strchr(record, ';'))
-			keep_match(&regex, strchr(record, ';') + 1, found);
+			grep_line(&grep, strchr(record, ';') + 1);
 	}
-	regfree(&regex);
+	grep_end(&grep);
 	copy_lines(tree, TREE_LOG, found);
 	return true;
 }
