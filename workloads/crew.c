@@ -16,11 +16,17 @@
 
 #include "workloads/office.h"
 
-static bool worker_alive(const struct crew *crew, u32 worker)
+/* One full roll shows that all were alive at once. A call after every deed would be quadratic. */
+static u32 call_roll(struct crew *crew)
 {
-	const struct desk *desk = &crew->office->desks[worker];
+	const struct desk *desks = crew->office->desks;
 
-	return !syscall(SYS_tgkill, desk->pid, desk->tid, 0);
+	if (crew->alive == crew->hired)
+		return crew->alive;
+	crew->alive = 0;
+	for (u32 i = 0; i < crew->hired; i++)
+		crew->alive += !syscall(SYS_tgkill, desks[i].pid, desks[i].tid, 0);
+	return crew->alive;
 }
 
 /* Waits for one answer. The case's deadline bounds this; a dead crew ends it sooner. */
@@ -96,11 +102,13 @@ u64 crew_stop(struct crew *crew)
 int crew_hire(struct crew *crew, u32 count, enum worker_kind kind, struct error *err)
 {
 	crew->office->kind = kind;
-	for (; count; count--, crew->hired++) {
+	/* All at once, so that the foreman need not sleep between one worker and the next. */
+	for (u32 i = 0; i < count; i++)
 		sem_post(&crew->office->hire);
+	for (; count; count--, crew->hired++)
 		if (await(crew, err))
-			return error_context(err, "cannot start worker %u", crew->hired + 1);
-	}
+			return error_context(err, "cannot start worker %u",
+					     crew->office->started + 1);
 	return 0;
 }
 
@@ -162,9 +170,7 @@ int crew_finish(struct crew *crew, struct statement *said, struct error *err)
 	said->code = traced_code();
 	said->arena = office->arena;
 	said->hired = crew->hired;
-	said->alive = 0;
-	for (u32 i = 0; i < crew->hired; i++)
-		said->alive += worker_alive(crew, i);
+	said->alive = call_roll(crew);
 	return 0;
 }
 

@@ -26,6 +26,7 @@ enum crew_order {
 struct crew {
 	int pid;
 	u32 hired, pending;
+	u32 alive; /* at the last roll call */
 	struct office *office;
 	size_t size;
 };

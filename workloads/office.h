@@ -13,9 +13,10 @@ struct desk {
 };
 
 struct office {
-	sem_t hire; /* to the foreman: start the next worker */
-	sem_t done; /* to the controller: a request or a deed is finished */
-	int error;  /* the foreman's errno */
+	sem_t hire;  /* to the foreman: start the next worker */
+	sem_t done;  /* to the controller: a request or a deed is finished */
+	int error;   /* the foreman's errno */
+	u32 started; /* workers; the foreman starts no more after an error */
 	enum worker_kind kind;
 	bool wants_arena;
 	u64 arena, marks[MARK_COUNT];

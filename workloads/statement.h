@@ -10,7 +10,7 @@ struct statement {
 	const u8 *code; /* from MARK_traced_start to MARK_traced_end */
 	u64 arena;
 	u64 struct_physical; /* where the arena's struct lay in RAM throughout; 0 if unknown */
-	u32 hired, alive;    /* workers started, and still there when recording stopped */
+	u32 hired, alive;    /* workers started, and seen to be there all at once */
 	u64 rounds_before, rounds_after; /* of the copy loop, either side of that stop */
 	VEC(struct deed) deeds;		 /* each thread's in the order that it did them */
 };

@@ -56,6 +56,7 @@ static int hire(struct desk *desk)
 int crew_serve(void)
 {
 	struct stat shared;
+	int error;
 
 	prctl(PR_SET_PDEATHSIG, SIGKILL);
 	prctl(PR_SET_NAME, "sightline-crew");
@@ -72,14 +73,13 @@ int crew_serve(void)
 	office->arena = (uintptr_t)arena;
 	marks_read(office->marks);
 	sem_post(&office->done);
-	for (struct desk *desk = office->desks;; desk++) {
-		int error;
-
+	do {
 		take(&office->hire);
-		error = hire(desk);
-		if (error) {
-			office->error = error;
-			sem_post(&office->done);
-		}
-	}
+		error = hire(&office->desks[office->started]);
+		office->started += !error;
+	} while (!error);
+	office->error = error;
+	sem_post(&office->done);
+	for (;;)
+		pause();
 }
