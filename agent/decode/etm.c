@@ -9,7 +9,8 @@
 
 #define FRAME_SIZE 16
 #define FRAME_FLAGS (FRAME_SIZE - 1) /* the last byte has one bit for each even byte */
-#define STEP_SIZE 4096
+/* Small enough for what a step yields to stay in the first level of cache. */
+#define STEP_SIZE 256
 #define NO_ID (-1)
 #define PADDING_ID 0
 
@@ -199,6 +200,11 @@ int etm_decode_step(struct etm_decoder *decoder, struct error *err)
 	close_streams(decoder,
 		      failed || block->flags & (PERF_AUX_FLAG_TRUNCATED | PERF_AUX_FLAG_COLLISION));
 	return failed;
+}
+
+const u8 *etm_decode_position(const struct etm_decoder *decoder)
+{
+	return decoder->block.bytes + decoder->done;
 }
 
 int etm_decode_block(struct etm_decoder *decoder, const struct aux_block *block, struct error *err)

@@ -84,9 +84,11 @@ int etm_decode_block(struct etm_decoder *decoder, const struct aux_block *block,
 
 /*
  * The same in steps, for a caller that merges several rings. A step takes a few
- * KiB and returns 1, 0 once the block is finished, or -1.
+ * frames and returns 1, 0 once the block is finished, or -1.
  */
 void etm_decode_begin(struct etm_decoder *decoder, const struct aux_block *block);
 int etm_decode_step(struct etm_decoder *decoder, struct error *err);
+/* Where in the block's bytes the next step starts. */
+const u8 *etm_decode_position(const struct etm_decoder *decoder);
 
 const struct etm_stats *etm_decoder_stats(const struct etm_decoder *decoder);

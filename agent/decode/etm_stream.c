@@ -163,6 +163,27 @@ static void on_packet(const void *arg, ocsd_datapath_op_t op, ocsd_trc_index_t i
 		stream->refused = true;
 }
 
+/* OpenCSD reads one instruction at a time, and takes a shorter answer as none. */
+static u32 copy_code(const struct etm_stream *stream, u64 into, u32 wanted, u8 *to)
+{
+	if (wanted != sizeof(u32) || stream->code_size - into < sizeof(u32))
+		return 0;
+	memcpy(to, stream->code + into, sizeof(u32));
+	return sizeof(u32);
+}
+
+/* Out of line, so that read_code(), which runs for every instruction, needs no frame. */
+__attribute__((noinline)) static u32 fetch_code(struct etm_stream *stream, u64 address, u32 wanted,
+						u8 *to)
+{
+	stream->code = stream->client->code(stream->client->arg, stream->tracer, address,
+					    &stream->code_size);
+	stream->code_address = address;
+	if (!stream->code)
+		stream->code_size = 0;
+	return copy_code(stream, 0, wanted, to);
+}
+
 static u32 read_code(const void *arg, ocsd_vaddr_t address, ocsd_mem_space_acc_t space, u32 wanted,
 		     u8 *to)
 {
@@ -170,21 +191,8 @@ static u32 read_code(const void *arg, ocsd_vaddr_t address, ocsd_mem_space_acc_t
 	u64 into = address - stream->code_address;
 
 	(void)space;
-	if (into >= stream->code_size) {
-		stream->code = stream->client->code(stream->client->arg, stream->tracer, address,
-						    &stream->code_size);
-		stream->code_address = address;
-		into = 0;
-		if (!stream->code) {
-			stream->code_size = 0;
-			return 0;
-		}
-	}
-	/* OpenCSD reads one instruction at a time, and takes a shorter answer as none. */
-	if (wanted != sizeof(u32) || stream->code_size - into < sizeof(u32))
-		return 0;
-	memcpy(to, stream->code + into, sizeof(u32));
-	return sizeof(u32);
+	return into < stream->code_size ? copy_code(stream, into, wanted, to) :
+					  fetch_code(stream, address, wanted, to);
 }
 
 /* simpleperf calls some ETMv4 units ETE, so the registers have the last word. */

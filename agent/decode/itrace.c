@@ -6,7 +6,10 @@
 #include <errno.h>
 #include <string.h>
 
+#include "decode/spe.h"
+
 #define DEFAULT_PERIOD 100000
+#define DEFAULT_SPEC "bfmtaM"
 #define SEPARATORS " ,"
 
 /* For ETM, perf takes a tick or a nanosecond to be one instruction. */
@@ -44,23 +47,43 @@ static int parse_period(const char **at, u64 *period, struct error *err)
 	return 0;
 }
 
+static u64 spe_events_of(char letter)
+{
+	switch (letter) {
+	case 'f':
+		return SPE_EVENT_L1D_REFILL | SPE_EVENT_L1D_ACCESS;
+	case 'm':
+		return SPE_EVENT_LLC_MISS | SPE_EVENT_LLC_ACCESS;
+	case 't':
+		return SPE_EVENT_TLB_WALK | SPE_EVENT_TLB_ACCESS;
+	case 'a':
+		return SPE_EVENT_REMOTE;
+	case 'b':
+		return SPE_EVENT_MISPREDICTED;
+	default:
+		return 0;
+	}
+}
+
 int itrace_parse(const char *spec, struct itrace *itrace, struct error *err)
 {
-	*itrace = (struct itrace){ .branches = !spec, .data = !spec };
-	for (const char *at = spec ? spec : ""; *at;) {
+	*itrace = (struct itrace){ 0 };
+	for (const char *at = spec ? spec : DEFAULT_SPEC; *at;) {
 		char letter = *at++;
 
 		if (letter == 'i' && parse_period(&at, &itrace->period, err))
 			return error_context(err, "--itrace=%s", spec);
-		if (!strchr("ibZ" SEPARATORS, letter))
+		if (!strchr("iZ" DEFAULT_SPEC SEPARATORS, letter))
 			return error_set(
 				err,
-				"--itrace=%s: '%c' is not supported; the letters are i, b and Z",
+				"--itrace=%s: '%c' is not supported; the letters are i, b and Z, and for SPE f, m, t, a and M",
 				spec, letter);
 		itrace->branches |= letter == 'b';
+		itrace->spe_events |= spe_events_of(letter);
+		itrace->memory |= letter == 'M';
 		itrace->timeless |= letter == 'Z';
 	}
-	if (!itrace->period && !itrace->branches)
+	if (!itrace->period && !itrace->spe_events && !itrace->memory)
 		return error_set(err, "--itrace=%s asks for no samples; add i or b", spec);
 	return 0;
 }

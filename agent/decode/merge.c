@@ -17,7 +17,7 @@ struct clock {
 };
 
 struct lane {
-	VEC(struct trace_packet) waiting;
+	struct trace_packets waiting;
 	u64 time;
 	u64 limit;	  /* the latest timestamp; 0 until the first after a gap or a context */
 	u64 instructions; /* not yet turned into time */
@@ -37,7 +37,8 @@ struct merge {
 	struct clock clock;
 	size_t width; /* lanes to a ring */
 	struct lane *lanes;
-	VEC(struct turn) heap;
+	struct turn *heap; /* at most one turn for each ring */
+	size_t turns;
 };
 
 size_t merge_lane_count(const struct trace *trace)
@@ -54,15 +55,14 @@ static void heap_place(struct turn *heap, size_t hole, struct turn turn)
 
 static void heap_push(struct merge *merge, struct turn turn)
 {
-	vec_push(&merge->heap);
-	heap_place(merge->heap.items, merge->heap.len - 1, turn);
+	heap_place(merge->heap, merge->turns++, turn);
 }
 
 /* The hole sinks to a leaf, to the right among equals, and the last turn rises from there. */
 static struct turn heap_pop(struct merge *merge)
 {
-	struct turn *heap = merge->heap.items, first = heap[0];
-	size_t last = --merge->heap.len, hole = 0;
+	struct turn *heap = merge->heap, first = heap[0];
+	size_t last = --merge->turns, hole = 0;
 
 	for (size_t child; (child = 2 * hole + 1) <= last; hole = child) {
 		if (child < last && heap[child + 1].time <= heap[child].time)
@@ -152,7 +152,7 @@ static int advance(struct merge *merge, struct turn *turn, struct error *err)
 		if (packet->kind == ETM_TIMESTAMP)
 			due = take_timestamp(lane, clock_convert(&merge->clock, packet->timestamp));
 		else
-			*vec_push(&lane->waiting) = *packet;
+			*trace_packets_add(&lane->waiting) = *packet;
 		if (lane->waiting.len >= LANE_CAPACITY)
 			return 0;
 		if (packet->kind == ETM_RANGE && merge->timed)
@@ -205,7 +205,7 @@ static void merge_free(struct merge *merge)
 	for (size_t i = 0; i < merge_lane_count(merge->trace); i++)
 		vec_free(&merge->lanes[i].waiting);
 	free(merge->lanes);
-	vec_free(&merge->heap);
+	free(merge->heap);
 }
 
 int merge_run(struct trace *trace, bool timeless, merge_visit *visit, void *arg, struct error *err)
@@ -219,12 +219,13 @@ int merge_run(struct trace *trace, bool timeless, merge_visit *visit, void *arg,
 		.clock = read_clock(trace),
 		.width = trace->tracers.list.len,
 		.lanes = xcalloc(merge_lane_count(trace), sizeof(struct lane)),
+		.heap = xcalloc(trace->rings.len, sizeof(struct turn)),
 	};
 
 	for (size_t ring = 0; ring < trace->rings.len; ring++)
 		if (schedule(&merge, ring, true, err))
 			return -1;
-	while (merge.heap.len) {
+	while (merge.turns) {
 		struct turn turn = heap_pop(&merge);
 
 		drain_lane(&merge, turn.lane);

@@ -2,9 +2,13 @@
 /* Formats samples by hand: printf() would take most of the time. */
 #include "decode/printer.h"
 
+#include <endian.h>
 #include <string.h>
 
-#define ADDRESS_WIDTH 16
+#define WORD_DIGITS 8U
+/* Odd and large, so that neighbouring threads on neighbouring CPUs do not collide. */
+#define HEAD_SPREAD 157
+#define EACH_BYTE(value) (0x0101010101010101U * (value))
 
 static void flush(struct printer *printer)
 {
@@ -12,15 +16,23 @@ static void flush(struct printer *printer)
 	printer->used = 0;
 }
 
+/* size is at most that of the printer's text. */
+static inline char *take_room(struct printer *printer, size_t size)
+{
+	if (size > sizeof(printer->text) - printer->used)
+		flush(printer);
+	printer->used += size;
+	return printer->text + printer->used - size;
+}
+
 static inline void put(struct printer *printer, const char *text, size_t size)
 {
-	if (size > sizeof(printer->text) - printer->used) {
+	if (size > sizeof(printer->text)) {
 		flush(printer);
 		fwrite(text, 1, size, printer->out);
 		return;
 	}
-	memcpy(printer->text + printer->used, text, size);
-	printer->used += size;
+	memcpy(take_room(printer, size), text, size);
 }
 
 static inline void put_text(struct printer *printer, const char *text)
@@ -28,20 +40,36 @@ static inline void put_text(struct printer *printer, const char *text)
 	put(printer, text, strlen(text));
 }
 
-static void put_address(struct printer *printer, u64 address)
+/* Eight hexadecimal digits at once, a byte for each. The first few, zeros, become blanks. */
+static inline void format_word(char *text, u32 value, unsigned int blanks)
 {
-	char text[ADDRESS_WIDTH];
-	size_t at = sizeof(text);
+	u64 nibbles = value, digits;
 
-	memset(text, ' ', sizeof(text));
-	do {
-		text[--at] = "0123456789abcdef"[address % 16];
-		address /= 16;
-	} while (address);
-	put(printer, text, sizeof(text));
+	nibbles = (nibbles | nibbles << 16) & 0x0000ffff0000ffff;
+	nibbles = (nibbles | nibbles << 8) & 0x00ff00ff00ff00ff;
+	nibbles = (nibbles | nibbles << 4) & EACH_BYTE(0xf);
+	/* Adding 6 carries into bit 4 of just those that need a letter. */
+	digits = nibbles + EACH_BYTE('0') +
+		 ((nibbles + EACH_BYTE(6)) >> 4 & EACH_BYTE(1)) * ('a' - '0' - 10);
+	digits -= EACH_BYTE('0' - ' ') & ~(UINT64_MAX >> 8 * blanks);
+	digits = htobe64(digits);
+	memcpy(text, &digits, WORD_DIGITS);
 }
 
-static void put_place(struct printer *printer, u64 address, const struct program *program)
+/* As %16lx. */
+static inline void put_address(struct printer *printer, u64 address)
+{
+	unsigned int blanks = (unsigned int)__builtin_clzll(address | 1) / 4;
+	char *text = take_room(printer, 2 * WORD_DIGITS);
+
+	if (blanks < WORD_DIGITS)
+		format_word(text, (u32)(address >> 32), blanks);
+	else
+		memset(text, ' ', WORD_DIGITS);
+	format_word(text + WORD_DIGITS, (u32)address, blanks - MIN(blanks, WORD_DIGITS));
+}
+
+static inline void put_place(struct printer *printer, u64 address, const struct program *program)
 {
 	put_address(printer, address);
 	put_text(printer, " (");
@@ -52,18 +80,25 @@ static void put_place(struct printer *printer, u64 address, const struct program
 	put_text(printer, ")");
 }
 
+static bool same_head(const struct printer_head *head, const struct script_sample *sample)
+{
+	return head->comm == sample->comm && head->tid == sample->tid && head->pid == sample->pid &&
+	       head->cpu == sample->cpu;
+}
+
 static void put_head(struct printer *printer, const struct script_sample *sample)
 {
-	const struct script_sample *last = &printer->last;
+	size_t hash = (size_t)sample->tid * HEAD_SPREAD + (size_t)sample->cpu;
+	struct printer_head *head = &printer->heads[hash % ARRAY_SIZE(printer->heads)];
 
-	if (sample->comm != last->comm || sample->tid != last->tid || sample->pid != last->pid ||
-	    sample->cpu != last->cpu) {
-		printer->last = *sample;
-		printer->head.len = 0;
-		buf_printf(&printer->head, "%16s %7d/%-7d [%03d] ", sample->comm, sample->pid,
+	if (!same_head(head, sample)) {
+		*head = (struct printer_head){ sample->comm, sample->pid, sample->tid, sample->cpu,
+					       head->text };
+		head->text.len = 0;
+		buf_printf(&head->text, "%16s %7d/%-7d [%03d] ", sample->comm, sample->pid,
 			   sample->tid, sample->cpu);
 	}
-	put(printer, printer->head.data, printer->head.len);
+	put(printer, head->text.data, head->text.len);
 	put(printer, sample->event->label, sample->event->label_len);
 }
 
@@ -121,5 +156,6 @@ void printer_sample(void *arg, const struct script_sample *sample)
 void printer_finish(struct printer *printer)
 {
 	flush(printer);
-	buf_free(&printer->head);
+	array_for_each(head, printer->heads)
+		buf_free(&head->text);
 }

@@ -6,12 +6,17 @@
 
 #include "decode/script_sample.h"
 
+/* The start of a line, which is the same for all of a thread's samples on one CPU. */
+struct printer_head {
+	const char *comm;
+	int pid, tid, cpu;
+	struct buf text;
+};
+
 struct printer {
 	FILE *out;
 	const struct machine *machine;
-	/* The start of the last line, which the next one mostly shares. */
-	struct script_sample last;
-	struct buf head;
+	struct printer_head heads[256]; /* a cache */
 	size_t used;
 	char text[64 * KIB];
 };

@@ -3,7 +3,6 @@
 #include "decode/script.h"
 
 #include "decode/event_name.h"
-#include "decode/spe_synth.h"
 #include "perfdata/timeline.h"
 
 struct walk {
@@ -75,7 +74,15 @@ static void label_events(struct script *script, const struct itrace *itrace)
 		width = MAX(width,
 			    strlen(itrace->period ? made->instructions.name : made->branches.name));
 	}
+	if (script->aux_kind == AUX_SPE && itrace)
+		spe_synth_name(script->spe_events, itrace);
+	array_for_each(event, script->spe_events)
+		if (event->name)
+			width = MAX(width, strlen(event->name));
 	width = MIN(width, widest);
+	array_for_each(event, script->spe_events)
+		if (event->name)
+			label(script, event, width);
 	for (size_t i = 0; i < script->data->events.len; i++)
 		label(script, &script->events[i], width);
 	label(script, &script->synthetic.instructions, width);
@@ -138,6 +145,7 @@ static int walk_with_spe(struct script *script, const struct itrace *itrace,
 		.trace = &script->spe,
 		.machine = &script->machine,
 		.itrace = itrace,
+		.events = script->spe_events,
 		.sink = sink,
 	};
 	struct walk walk = { script, sink, itrace ? &synth : NULL };

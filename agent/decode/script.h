@@ -2,7 +2,7 @@
 /* Everything in a recording, as a stream of samples. */
 #pragma once
 
-#include "decode/spe_trace.h"
+#include "decode/spe_synth.h"
 #include "decode/synth.h"
 
 struct script {
@@ -14,6 +14,7 @@ struct script {
 	struct spe_trace spe;	     /* if it is AUX_SPE */
 	struct script_event *events; /* one for each of the recording's */
 	struct synth_events synthetic;
+	struct script_event spe_events[SPE_SAMPLE_KINDS];
 };
 
 /* data and sources must outlive the script, which must not move. It can be run once. */

@@ -139,6 +139,21 @@ static bool add_packet(struct spe_record *record, const struct packet *packet)
 	return true;
 }
 
+/* A copy of constant size is one load, where any other is a call. */
+static inline u64 read_payload(struct cursor *in, unsigned int header)
+{
+	switch (header & SIZE_BITS) {
+	case 0x00:
+		return cursor_number(in, sizeof(u8));
+	case 0x10:
+		return cursor_number(in, sizeof(u16));
+	case 0x20:
+		return cursor_u32(in);
+	default:
+		return cursor_u64(in);
+	}
+}
+
 /* offset is where the packet starts. An alignment packet comes back as padding. */
 static struct packet read_packet(struct cursor *in, size_t offset)
 {
@@ -157,7 +172,7 @@ static struct packet read_packet(struct cursor *in, size_t offset)
 	}
 	packet.index |= packet.header & INDEX_BITS;
 	if (packet.header > HEADER_EXTENDED)
-		packet.payload = cursor_number(in, (size_t)1 << ((packet.header & SIZE_BITS) >> 4));
+		packet.payload = read_payload(in, packet.header);
 	return packet;
 }
 

@@ -2,32 +2,36 @@
 /* Merges the SPE rings by time, and makes a sample for each event of each record. */
 #include "decode/spe_synth.h"
 
-#define EVENT(text)                                                                    \
-	{                                                                              \
-		.name = (text), .label = text ": ", .label_len = sizeof(text ": ") - 1 \
-	}
-
 /* In the order in which perf makes them. */
 static const struct {
 	u64 bit;
-	struct script_event event;
-} kinds[] = {
-	{ SPE_EVENT_L1D_REFILL, EVENT("     l1d-miss") },
-	{ SPE_EVENT_L1D_ACCESS, EVENT("   l1d-access") },
-	{ SPE_EVENT_LLC_MISS, EVENT("     llc-miss") },
-	{ SPE_EVENT_LLC_ACCESS, EVENT("   llc-access") },
-	{ SPE_EVENT_TLB_WALK, EVENT("     tlb-miss") },
-	{ SPE_EVENT_TLB_ACCESS, EVENT("   tlb-access") },
-	{ SPE_EVENT_MISPREDICTED, EVENT("  branch-miss") },
-	{ SPE_EVENT_REMOTE, EVENT("remote-access") },
+	const char *name;
+} kinds[SPE_SAMPLE_KINDS] = {
+	{ SPE_EVENT_L1D_REFILL, "l1d-miss" },
+	{ SPE_EVENT_L1D_ACCESS, "l1d-access" },
+	{ SPE_EVENT_LLC_MISS, "llc-miss" },
+	{ SPE_EVENT_LLC_ACCESS, "llc-access" },
+	{ SPE_EVENT_TLB_WALK, "tlb-miss" },
+	{ SPE_EVENT_TLB_ACCESS, "tlb-access" },
+	{ SPE_EVENT_MISPREDICTED, "branch-miss" },
+	{ SPE_EVENT_REMOTE, "remote-access" },
+	[SPE_SAMPLE_MEMORY] = { 0, "memory" },
+	[SPE_SAMPLE_INSTRUCTIONS] = { 0, "instructions" },
 };
-static const struct script_event memory = EVENT("       memory");
-static const struct script_event instructions = EVENT(" instructions");
 
-static void yield(const struct spe_synth *synth, struct script_sample *sample,
-		  const struct script_event *event, u64 addr)
+void spe_synth_name(struct script_event *events, const struct itrace *itrace)
 {
-	sample->event = event;
+	for (size_t kind = 0; kind < SPE_SAMPLE_KINDS; kind++)
+		if ((itrace->spe_events & kinds[kind].bit) ||
+		    (kind == SPE_SAMPLE_MEMORY && itrace->memory) ||
+		    (kind == SPE_SAMPLE_INSTRUCTIONS && itrace->period))
+			events[kind].name = kinds[kind].name;
+}
+
+static void yield(const struct spe_synth *synth, struct script_sample *sample, size_t kind,
+		  u64 addr)
+{
+	sample->event = &synth->events[kind];
 	sample->addr = addr;
 	synth->sink->sample(synth->sink->arg, sample);
 }
@@ -45,21 +49,21 @@ static void make_samples(struct spe_synth *synth, struct spe_ring *ring)
 {
 	const struct spe_record *record = &ring->record;
 	const struct itrace *itrace = synth->itrace;
-	struct script_sample sample = script_sample_at(
-		synth->machine, &memory, running_thread(synth, ring), ring->cpu, record->pc, 0);
+	u64 events = record->events & itrace->spe_events;
+	struct script_sample sample =
+		script_sample_at(synth->machine, synth->events, running_thread(synth, ring),
+				 ring->cpu, record->pc, 0);
 
-	array_for_each(kind, kinds) {
-		bool branch = kind->bit == SPE_EVENT_MISPREDICTED;
-
-		if ((record->events & kind->bit) && (branch ? itrace->branches : itrace->data))
-			yield(synth, &sample, &kind->event,
-			      branch ? record->target : record->virtual);
-	}
-	if (itrace->data && spe_accesses_memory(record))
-		yield(synth, &sample, &memory, record->virtual);
+	for (size_t kind = 0; kind < SPE_SAMPLE_MEMORY; kind++)
+		if (events & kinds[kind].bit)
+			yield(synth, &sample, kind,
+			      kinds[kind].bit == SPE_EVENT_MISPREDICTED ? record->target :
+									  record->virtual);
+	if (itrace->memory && spe_accesses_memory(record))
+		yield(synth, &sample, SPE_SAMPLE_MEMORY, record->virtual);
 	if (++ring->passed == itrace->period) {
 		ring->passed = 0;
-		yield(synth, &sample, &instructions, record->virtual);
+		yield(synth, &sample, SPE_SAMPLE_INSTRUCTIONS, record->virtual);
 	}
 }
 

@@ -6,10 +6,21 @@
 #include "decode/script_sample.h"
 #include "decode/spe_trace.h"
 
+/* The kinds of sample. Each of the first eight stands for an event bit. */
+enum {
+	SPE_SAMPLE_MEMORY = 8,
+	SPE_SAMPLE_INSTRUCTIONS,
+	SPE_SAMPLE_KINDS,
+};
+
+/* Of an event for each kind, names those that itrace asks for. */
+void spe_synth_name(struct script_event *events, const struct itrace *itrace);
+
 struct spe_synth {
 	struct spe_trace *trace;
 	struct machine *machine;
 	const struct itrace *itrace;
+	const struct script_event *events; /* one for each kind */
 	const struct script_sink *sink;
 
 	bool timed;	  /* so the rings are merged */
@@ -17,7 +28,7 @@ struct spe_synth {
 	u64 time_shift, time_mult, time_zero;
 };
 
-/* Call it once the first four fields are set. */
+/* Call it once the first five fields are set. */
 void spe_synth_begin(struct spe_synth *synth);
 
 /* Yields the samples that are older than the record, which the machine must not have seen yet. */

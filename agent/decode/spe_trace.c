@@ -50,6 +50,8 @@ int spe_trace_open(struct spe_trace *trace, const struct perfdata *data, struct 
 				.tid = chunk->owner,
 				.midr = data->midr,
 				.chunk = chunk,
+				.file = &data->file,
+				.reached = chunk->bytes,
 				.running = -1,
 			};
 		vec_last(&trace->rings)->end = chunk + 1;
@@ -74,6 +76,8 @@ bool spe_ring_next(struct spe_ring *ring, struct spe_record *record)
 		int more = spe_next(ring->chunk->bytes, ring->chunk->size, &ring->offset, record,
 				    &ignored);
 
+		mapping_pass(ring->file, ring->reached, ring->chunk->bytes + ring->offset);
+		ring->reached = ring->chunk->bytes + ring->offset;
 		if (more > 0)
 			return true;
 		ring->bad += more < 0;

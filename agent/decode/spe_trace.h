@@ -10,7 +10,9 @@ struct spe_ring {
 	u32 midr;
 	const struct aux_chunk *chunk, *end;
 	size_t offset; /* in the chunk */
-	u64 bad;       /* chunks that ended in a bad packet or a cut record */
+	const struct mapping *file;
+	const u8 *reached; /* in the file */
+	u64 bad;	   /* chunks that ended in a bad packet or a cut record */
 
 	/* For making samples. */
 	struct spe_record record; /* the next one, if pending */

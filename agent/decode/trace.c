@@ -23,7 +23,7 @@ static void on_element(void *arg, const struct etm_element *element)
 
 	if (element->kind == ETM_CONTEXT && element->tid != -1)
 		ring->threads[lane] = machine_thread_or_idle(ring->trace->machine, element->tid);
-	*vec_push(&ring->packets) = (struct trace_packet){
+	*trace_packets_add(&ring->packets) = (struct trace_packet){
 		.kind = element->kind,
 		.tid = element->tid,
 		.tracer = element->tracer,
@@ -81,6 +81,7 @@ static int ring_open(struct trace_ring *ring, struct trace *trace, struct error 
 	const struct thread *owner = machine_thread(trace->machine, -1, ring->blocks->owner);
 
 	ring->trace = trace;
+	ring->reached = ring->blocks->bytes;
 	ring->per_thread = ring->blocks->cpu < 0;
 	ring->client = (struct etm_client){ on_code, on_element, ring };
 	ring->threads = xcalloc(trace->tracers.list.len, sizeof(void *));
@@ -130,19 +131,18 @@ bool trace_ring_refill(struct trace_ring *ring)
 	return true;
 }
 
-int trace_ring_next(struct trace_ring *ring, const struct trace_packet **packet, struct error *err)
+int trace_ring_decode(struct trace_ring *ring, struct error *err)
 {
-	while (ring->packets_taken == ring->packets.len) {
-		int more;
+	ring->packets.len = ring->packets_taken = 0;
+	while (ring->decoding && !ring->packets.len) {
+		int more = etm_decode_step(ring->decoder, err);
+		const u8 *at = etm_decode_position(ring->decoder);
 
-		ring->packets.len = ring->packets_taken = 0;
-		if (!ring->decoding)
-			return 0;
-		more = etm_decode_step(ring->decoder, err);
 		if (more < 0)
 			return -1;
 		ring->decoding = more;
+		mapping_pass(&ring->trace->machine->data->file, ring->reached, at);
+		ring->reached = at;
 	}
-	*packet = &ring->packets.items[ring->packets_taken++];
-	return 1;
+	return ring->packets.len > 0;
 }

@@ -21,6 +21,17 @@ struct trace_packet {
 	bool thumb, taken, flushed;
 };
 
+struct trace_packets {
+	struct trace_packet *items;
+	size_t len, cap;
+};
+
+/* As vec_push(), but it leaves the caller to fill the packet, and so is much quicker. */
+static inline struct trace_packet *trace_packets_add(struct trace_packets *packets)
+{
+	return packets->len < packets->cap ? &packets->items[packets->len++] : vec_push(packets);
+}
+
 struct trace_ring {
 	struct trace *trace;
 	const struct aux_block *blocks; /* those with bytes */
@@ -30,8 +41,9 @@ struct trace_ring {
 	struct etm_decoder *decoder;
 	const struct thread **threads; /* the one running in each lane */
 
-	bool decoding;			  /* the block has steps left */
-	VEC(struct trace_packet) packets; /* of the last step */
+	const u8 *reached;	      /* in the recording */
+	bool decoding;		      /* the block has steps left */
+	struct trace_packets packets; /* of the last step */
 	size_t packets_taken;
 };
 
@@ -50,5 +62,16 @@ void trace_free(struct trace *trace);
 /* Moves to the ring's next block if this one is used up. False if there is none. */
 bool trace_ring_refill(struct trace_ring *ring);
 
+/* For trace_ring_next(): decodes until there are packets. Returns as that does. */
+int trace_ring_decode(struct trace_ring *ring, struct error *err);
+
 /* Returns 1 and a packet that is valid until the next call, 0 at the end of the block, or -1. */
-int trace_ring_next(struct trace_ring *ring, const struct trace_packet **packet, struct error *err);
+static inline int trace_ring_next(struct trace_ring *ring, const struct trace_packet **packet,
+				  struct error *err)
+{
+	int more = ring->packets_taken < ring->packets.len ? 1 : trace_ring_decode(ring, err);
+
+	if (more > 0)
+		*packet = &ring->packets.items[ring->packets_taken++];
+	return more;
+}

@@ -7,6 +7,11 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+/* A multiple of every page size. */
+#define WINDOW (256 * KIB)
+/* One fault can map a whole huge page of the file, and so bring back what was given up. */
+#define FAULT_REACH (2 * MIB)
+
 int mapping_open(struct mapping *mapping, const char *path, struct error *err)
 {
 	AUTO_CLOSE int fd = -1;
@@ -27,7 +32,7 @@ int mapping_open(struct mapping *mapping, const char *path, struct error *err)
 	bytes = mmap(NULL, (size_t)status.st_size, PROT_READ, MAP_PRIVATE, fd, 0);
 	if (bytes == MAP_FAILED)
 		return error_set(err, "cannot be mapped: %m");
-	*mapping = (struct mapping){ bytes, (size_t)status.st_size };
+	*mapping = (struct mapping){ bytes, (size_t)status.st_size, true };
 	return 0;
 }
 
@@ -40,7 +45,7 @@ u8 *mapping_reserve(struct mapping *mapping, size_t size, struct error *err)
 		error_write(err, "cannot reserve %zu bytes: %m", size);
 		return NULL;
 	}
-	*mapping = (struct mapping){ bytes, size };
+	*mapping = (struct mapping){ .bytes = bytes, .size = size };
 	return bytes;
 }
 
@@ -50,7 +55,22 @@ void mapping_shrink(struct mapping *mapping, size_t size)
 
 	if (kept < mapping->size)
 		munmap((void *)(mapping->bytes + kept), mapping->size - kept);
-	*mapping = (struct mapping){ size ? mapping->bytes : NULL, size };
+	mapping->bytes = size ? mapping->bytes : NULL;
+	mapping->size = size;
+}
+
+void mapping_pass(const struct mapping *mapping, const void *from, const void *to)
+{
+	size_t start, end;
+
+	if (!mapping->from_file)
+		return;
+	start = (size_t)((const u8 *)from - mapping->bytes) / WINDOW * WINDOW;
+	end = (size_t)((const u8 *)to - mapping->bytes) / WINDOW * WINDOW;
+	if (start >= end || end > mapping->size)
+		return;
+	start -= MIN(start, FAULT_REACH);
+	madvise((void *)(mapping->bytes + start), end - start, MADV_DONTNEED);
 }
 
 void mapping_close(struct mapping *mapping)

@@ -59,6 +59,7 @@ int timeline_walk(const struct perfdata *data, timeline_visit *visit, void *arg,
 {
 	CLEANUP(timeline_free) struct timeline timeline = { 0 };
 	int damaged = timeline_read(data, &timeline, err);
+	const u8 *furthest = (const u8 *)data->records.data;
 
 	if (timeline.shuffled)
 		qsort(timeline.list.items, timeline.list.len, sizeof(struct moment),
@@ -71,6 +72,8 @@ int timeline_walk(const struct perfdata *data, timeline_visit *visit, void *arg,
 		    perf_sample_parse(data, &record, &sample, err) ||
 		    visit(arg, &record, &sample, err))
 			return -1;
+		mapping_pass(&data->file, furthest, record.body);
+		furthest = MAX(furthest, record.body);
 	}
 	return damaged;
 }

@@ -1,0 +1,57 @@
+// SPDX-License-Identifier: MIT
+/*
+ * C++'s new and delete, for OpenCSD. It makes and frees an object or two for
+ * each packet, which through musl's allocator is a sixth of a decode. Here a
+ * small block waits for the next request of its size.
+ */
+#include <stdalign.h>
+
+#include "base/base.h"
+
+/* glibc's allocator does the same by itself, and a sanitiser's must see every block. */
+#ifndef __GLIBC__
+
+#define GRAIN alignof(max_align_t)
+#define SIZES 16
+
+struct block {
+	struct block *next;
+	size_t grains;
+	alignas(max_align_t) char object[];
+};
+
+static _Thread_local struct block *spare[SIZES];
+
+/* The runtime's other forms of new and delete call these two. */
+void *operator_new(size_t size) __asm__("_Znwm");
+void operator_delete(void *object) __asm__("_ZdlPv");
+
+void *operator_new(size_t size)
+{
+	size_t grains = size / GRAIN + 1;
+	struct block *block = grains < SIZES ? spare[grains] : NULL;
+
+	if (block)
+		spare[grains] = block->next;
+	else
+		block = xreallocarray(NULL, grains + sizeof(*block) / GRAIN, GRAIN);
+	block->grains = grains;
+	return block->object;
+}
+
+void operator_delete(void *object)
+{
+	struct block *block;
+
+	if (!object)
+		return;
+	block = (struct block *)((char *)object - offsetof(struct block, object));
+	if (block->grains >= SIZES) {
+		free(block);
+		return;
+	}
+	block->next = spare[block->grains];
+	spare[block->grains] = block;
+}
+
+#endif
