@@ -1,0 +1,144 @@
+# SPDX-License-Identifier: MIT
+"""The rows that run on the virtual board."""
+
+import io
+import re
+import statistics
+import time
+from collections import Counter
+from collections.abc import Iterator
+from functools import cached_property
+from pathlib import Path
+from typing import NamedTuple
+
+from bench.table import BenchError, Comparison, at_most, markdown, require_same, times_less
+from board.host import tool
+from board.virtual import agent, referee
+
+THREADS = 250
+FEW, MANY = 100, 1000
+ROUNDS = 3
+PROFILE = f"budget:\n  memory: 256M\n  threads: [{FEW}, {THREADS}, {MANY}]\n"
+
+# perf at its quickest: it traces only the workload's own code, on one CPU, and gathers no build
+# IDs, BPF programs or other processes' maps. It can drop the last frame of its trace, so a
+# function that runs later is traced as padding.
+SCRIPT = """
+timed() {{
+	name=$1.$round
+	shift
+	time -o /out/$name.time -f '%e %M' "$@" >/out/$name
+}}
+workload='sightline workload marker --threads {threads}'
+for round in $(seq 0 {rounds}); do
+	timed ours sightline run --profile ./profile.yaml --only etm_threads_{threads}
+	timed record taskset -c 0 perf record -q --no-bpf-event -N -B --synth=no -o perf.data \
+		-e cs_etm//u -C 0 -m 64,64 --filter '{filter}' -- $workload
+	timed script perf script -i perf.data --itrace=i1i -F tid,ip
+	timed bare taskset -c 0 $workload
+	timed scaling sightline run --profile ./profile.yaml --skip etm_threads_{threads} \
+		--only 'etm_threads_*'
+done
+"""
+
+
+class Usage(NamedTuple):
+    ms: float
+    kib: float
+
+
+def measured(tap: str) -> dict[str, dict[str, int]]:
+    """The figures of each case that passed or was skipped. A failed one has no time to trust."""
+    cases: dict[str, dict[str, int]] = {}
+    figures: dict[str, int] = {}
+    for line in tap.splitlines():
+        if line.startswith("not ok"):
+            raise BenchError(f"a case failed:\n{tap}")
+        if result := re.match(r"ok \d+ (\w+)", line):
+            figures = cases[result[1]] = {}
+        elif line.startswith("# measured:"):
+            figures |= {key: int(value) for key, value in re.findall(r"(\w+)=(\d+)", line)}
+    return cases
+
+
+class Guest:
+    """One boot serves all its rows. Round 0 warms QEMU's translations, and is not counted."""
+
+    def __init__(self, arm64_agent: Path) -> None:
+        self._agent = arm64_agent
+
+    @cached_property
+    def _symbols(self) -> dict[str, int]:
+        table = tool("aarch64-linux-gnu-nm", self._agent)
+        return {name: int(at, 16) for at, name in re.findall(r"^(\w+) \w (\w+)$", table, re.M)}
+
+    @cached_property
+    def _files(self) -> dict[str, str]:
+        start, end = self._symbols["sl_marker"], self._symbols["sl_marker_end"]
+        ranges = f"filter {start:#x}/{end - start:#x}, filter {self._symbols['path_peek']:#x}/0x100"
+        script = SCRIPT.format(threads=THREADS, rounds=ROUNDS, filter=ranges)
+        result = referee.run(script, {"profile.yaml": PROFILE.encode()}, agent=self._agent)
+        return {name: content.decode() for name, content in result.files.items()}
+
+    def _rounds(self, name: str, suffix: str = "") -> list[str]:
+        return [self._files[f"{name}.{number}{suffix}"] for number in range(1, ROUNDS + 1)]
+
+    def _usage(self, name: str) -> Usage:
+        seconds, kib = zip(
+            *(map(float, t.split()) for t in self._rounds(name, ".time")), strict=True
+        )
+        return Usage(1000 * statistics.median(seconds), statistics.median(kib))
+
+    def _cases(self, name: str, threads: int) -> list[dict[str, int]]:
+        cases = [measured(tap)[f"etm_threads_{threads}"] for tap in self._rounds(name)]
+        for case in cases:
+            require_same("the number of threads", case.get("threads"), threads)
+        return cases
+
+    def _case_ms(self, name: str, threads: int) -> float:
+        return statistics.median(case["time_ms"] for case in self._cases(name, threads))
+
+    def _check_perf(self) -> None:
+        """It must show every instruction of every thread, and as many in all as we judged."""
+        marker = range(self._symbols["sl_marker"], self._symbols["sl_marker_end"])
+        rounds = self._rounds("record"), self._rounds("script"), self._cases("ours", THREADS)
+        for said, printed, case in zip(*rounds, strict=True):
+            samples = map(str.split, printed.splitlines())
+            found = Counter(tid for tid, ip in samples if int(ip, 16) in marker)
+            ran = {tid: int(n) for tid, n in re.findall(r"tid=(\d+) .* instructions=(\d+)", said)}
+            require_same("the threads' paths", ran, dict(found))
+            require_same("the instructions", case["instructions"], found.total())
+
+    def threads(self) -> Iterator[Comparison]:
+        self._check_perf()
+        ours, record, script, bare = map(self._usage, ("ours", "record", "script", "bare"))
+        work, against = f"`run --only etm_threads_{THREADS}`", "`perf record`, `perf script`"
+        theirs = record.ms + script.ms
+        yield Comparison(f"{work}: time", against, ours.ms, theirs, "ms", times_less(10))
+        case = self._case_ms("ours", THREADS)
+        yield Comparison("the case without the run's start-up", against, case, theirs, "ms", None)
+        yield Comparison("the workload with no tracing", against, bare.ms, theirs, "ms", None)
+
+    def memory(self) -> Iterator[Comparison]:
+        self._check_perf()
+        ours, *theirs = (self._usage(name).kib for name in ("ours", "record", "script"))
+        work = f"`run --only etm_threads_{THREADS}`: peak RSS"
+        yield Comparison(work, "the larger perf", ours, max(theirs), "KiB", times_less(3))
+
+    def more_threads(self) -> Iterator[Comparison]:
+        times = self._case_ms("scaling", MANY), self._case_ms("scaling", FEW)
+        work, against = f"`etm_threads_{MANY}`: time", f"`etm_threads_{FEW}`"
+        yield Comparison(work, against, *times, "ms", at_most(11))
+
+
+def default_run(arm64_agent: Path) -> str:
+    """Where the time goes, as a table."""
+    tap, start = io.StringIO(), time.monotonic()
+    agent.run(arm64_agent, out=tap)
+    total = round(1000 * (time.monotonic() - start))
+    cases = measured(tap.getvalue())
+    parts = {f"`{name}`": case["time_ms"] for name, case in cases.items() if case.get("time_ms")}
+    parts["QEMU, the kernel's boot, the drivers and the probe"] = total - sum(parts.values())
+    ranked = [*sorted(parts.items(), key=lambda part: -part[1]), ("in all", total)]
+    rows = ((name, f"{ms:,}", f"{ms / total:.1%}") for name, ms in ranked)
+    return markdown(("part of the default run", "ms", "share"), rows)

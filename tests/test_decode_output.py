@@ -1,0 +1,47 @@
+# SPDX-License-Identifier: MIT
+"""What decode prints: the letters of --itrace, the widths of its columns, and long streams."""
+
+import subprocess
+from pathlib import Path
+
+import pytest
+from test_decode import AGENT, FIELDS, assert_same, decode, decoded, lines
+from test_decode_spe import LOAD, V1, busy_machine, container, packet, perf_prints
+
+from bench import recordings
+from board.perf import host_perf
+
+
+@pytest.mark.parametrize("letters", ["f", "m", "t", "a", "M", "b", "fmtaMb", "i7iMt"])
+def test_each_letter_gives_perfs_samples(tmp_path: Path, letters: str) -> None:
+    rings, side = busy_machine(context=True)
+    (tmp_path / "data").write_bytes(container(rings, V1, side))
+    option = f"--itrace={letters}"
+    assert_same(decoded(tmp_path / "data", option), perf_prints(tmp_path / "data", option))
+
+
+@pytest.mark.parametrize("event", [b"spe", b"arm_spe/load_filter=1,store_filter=1/"])
+@pytest.mark.parametrize("option", ["--itrace=M", "--itrace=aM", "--itrace=i9if"])
+def test_events_are_padded_as_perf_pads_them(tmp_path: Path, event: bytes, option: str) -> None:
+    (tmp_path / "data").write_bytes(recordings.spe(10_000, event))
+    command = [host_perf(), "script", "-i", tmp_path / "data", "-F", FIELDS, option]
+    wanted = subprocess.check_output(command, env={"HOME": str(tmp_path)}, text=True)
+    assert_same(decode(tmp_path / "data", option).stdout.splitlines(), wanted.splitlines())
+
+
+def test_addresses_of_every_length_are_padded(tmp_path: Path) -> None:
+    addresses = [digit << shift for shift in range(0, 52, 4) for digit in range(16)]
+    addresses += [(1 << 52) + 0xABCDEF, 0xFFFF_9876_5432_10AF]
+    trace = b"".join(LOAD + packet(0xB2, address) + b"\x01" for address in addresses)
+    (tmp_path / "data").write_bytes(container([(0, trace)]))
+    found = decode(tmp_path / "data", "--itrace=M").stdout.splitlines()
+    assert [line.split("memory: ")[1][:16] for line in found] == [f"{a:16x}" for a in addresses]
+
+
+def test_a_long_stream_keeps_the_pages_that_a_file_gives_back(tmp_path: Path) -> None:
+    recording = recordings.spe(50_000)
+    (tmp_path / "data").write_bytes(recording)
+    piped = subprocess.check_output([AGENT, "decode", "-", "--itrace=i50i"], input=recording)
+    wanted = perf_prints(tmp_path / "data", "--itrace=i50i")
+    assert_same(lines(piped.decode()), wanted)
+    assert_same(decoded(tmp_path / "data", "--itrace=i50i"), wanted)
