@@ -87,6 +87,12 @@ def test_other_kinds_of_etm_recording_pass(tmp_path: Path, data: Etm) -> None:
     assert verdict(tmp_path).outcome == "pass"
 
 
+def test_spes_own_letters_choose_the_samples(tmp_path: Path) -> None:
+    make(tmp_path, "spe", "--itrace=tM")
+    assert verdict(tmp_path, itrace="tM").outcome == "pass"
+    assert verdict(tmp_path, itrace="M").outcome == "fail"
+
+
 def test_spe_passes_where_perf_cannot_store_its_events_names(tmp_path: Path) -> None:
     make(tmp_path, spe_recording(named=False))
     assert verdict(tmp_path).outcome == "pass"
