@@ -33,7 +33,7 @@ $(eval $(call harness_rule,asan,tests/fuzz/support/replay.c))
 
 .PHONY: fuzz fuzz-packages $(FUZZERS:%=fuzz-%) $(FUZZERS:%=seeds-%)
 soak: fuzz
-unit: $(FUZZERS:%=seeds-%)
+unit: | $(FUZZERS:%=seeds-%)
 
 fuzz: $(FUZZ:%=fuzz-%)
 
