@@ -128,6 +128,7 @@ class Etm:
     pipe: bool = False
     ids_in_maps: bool = False
     attr_size: int = 128
+    speculation: int = 0
     laps: tuple[int, int] = (5, 3)
     entry: int = BASE + CODE_OFFSET
     side: bytes = b""
@@ -143,7 +144,15 @@ class Etm:
         words = [3, self.version, PMU << 32 | 2, self.snapshot]
         for cpu in 0, 1:
             # TRCCONFIGR asks for context IDs and timestamps.
-            registers = [0x841, 0x10 + 2 * cpu, 0x28000EA1, 0x4100F403, 0x488, 0, 0xCC]
+            registers = [
+                0x841,
+                0x10 + 2 * cpu,
+                0x28000EA1,
+                0x4100F403,
+                0x488,
+                self.speculation,
+                0xCC,
+            ]
             if self.ete:
                 registers[2:5] = 0x2801CEA1, 0x4100FFF0, 0xD0001088
                 registers.append(0x47705A13)

@@ -94,6 +94,13 @@ def test_a_damaged_header_is_placed(tmp_path: Path) -> None:
     assert f"damaged, in the record at offset {data.index(Etm().header())}" in result.stderr
 
 
+def test_an_impossible_speculation_depth_is_refused(tmp_path: Path) -> None:
+    assert decode(saved(tmp_path, Etm(speculation=255))).returncode == 0
+    result = decode(saved(tmp_path, Etm(speculation=1 << 31)))
+    assert result.returncode == 2
+    assert "TRCIDR8 of CPU 0 cannot be 0x80000000" in result.stderr
+
+
 def instructions(folder: Path, archive: bytes, form: Etm = FORMS["header1"]) -> int:
     return int(summary(saved(folder, form, archive))["instructions"])
 

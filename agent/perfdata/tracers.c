@@ -13,6 +13,8 @@
 /* TRCCONFIGR to TRCAUTHSTATUS. ETE adds TRCDEVARCH, and newer files the time source. */
 #define COMMON_PARAMETERS 7
 #define TRACE_ID_MASK 0x7f
+/* TRCIDR8 is at most a few hundred. OpenCSD takes a huge one for negative, and crashes. */
+#define MOST_SPECULATION 0xffff
 #define TS_SOURCE_UNKNOWN (-1)
 
 #define HW_ID_SINK(word) ((u32)((word) >> 8))
@@ -44,7 +46,10 @@ static int read_tracer(const struct perfdata *data, struct cursor *in, u64 versi
 	if (tracer->ete)
 		tracer->devarch = (u32)cursor_u64(&words);
 	tracer->ts_source = words.left ? (int)cursor_u64(&words) : TS_SOURCE_UNKNOWN;
-	return 0;
+	if (tracer->idr8 <= MOST_SPECULATION)
+		return 0;
+	aux_info_damaged(data, "cs_etm", err);
+	return error_context(err, "TRCIDR8 of CPU %d cannot be %#x", tracer->cpu, tracer->idr8);
 }
 
 static int apply_hw_id(const struct perfdata *data, const struct perf_record *record,

@@ -20,6 +20,12 @@ def holding_its_code(recording: Etm) -> bytes:
     return bytes(replace(recording, entry=forge.BASE + bytes(recording).index(forge.CODE)))
 
 
+def huge_speculation() -> bytes:
+    """OpenCSD would commit an exception, put in place of the trace-on, before its address."""
+    recording = Etm(raw=True, speculation=0x95000000)
+    return bytes(recording).replace(b"\x01\x00\x04\x85", b"\x01\x00\x06\x05")
+
+
 def spe_trace() -> bytes:
     pc, context = spe.packet(0xB0, 1 << 63 | forge.BASE), spe.packet(0x64, forge.PID)
     data = spe.packet(0xB2, 0x7F0000001000) + spe.packet(0xB3, 0x80001000) + spe.packet(0x9A, 3)
@@ -70,6 +76,7 @@ def perfdata() -> dict[str, bytes]:
         "spe-v2": spe.container([(0, spe_trace())], spe.v2(spe.N1, spe.AMPERE_ONE), timed=False),
         "etm4-cut": holding_its_code(Etm(pipe=True))[:-20],
         "two-events": forge.perf_pipe(event, record(forge.ATTR, event + bytes(8)) + data),
+        "huge-speculation": huge_speculation(),
         "samples": forge.perf_file(event, data, {12: names}),
         "zstd-pipe": forge.perf_pipe(event, described + packed),
     }
