@@ -1,12 +1,13 @@
 # SPDX-License-Identifier: MIT
-"""What decode prints: the letters of --itrace, the widths of its columns, and long streams."""
+"""What decode prints: the letters of --itrace, its columns, long streams and refusals."""
 
 import subprocess
 from pathlib import Path
 
+import forge
 import pytest
 from test_decode import AGENT, FIELDS, assert_same, decode, decoded, lines
-from test_decode_spe import LOAD, V1, busy_machine, container, packet, perf_prints
+from test_decode_spe import LOAD, N1, V1, busy_machine, container, packet, perf_prints, v2
 
 from bench import recordings
 from board.perf import host_perf
@@ -45,3 +46,19 @@ def test_a_long_stream_keeps_the_pages_that_a_file_gives_back(tmp_path: Path) ->
     wanted = perf_prints(tmp_path / "data", "--itrace=i50i")
     assert_same(lines(piped.decode()), wanted)
     assert_same(decoded(tmp_path / "data", "--itrace=i50i"), wanted)
+
+
+def test_a_debug_file_under_symfs_is_named_and_not_decoded(tmp_path: Path) -> None:
+    (tmp_path / "opt").mkdir()
+    (tmp_path / "opt/loop").write_bytes(forge.debug_file())
+    (tmp_path / "data").write_bytes(bytes(forge.Etm()))
+    result = decode(tmp_path / "data", "--symfs", tmp_path, "--summary")
+    assert "it is a debug file" in result.stderr
+    assert "instructions: 0" in result.stdout.splitlines()
+
+
+def test_a_damaged_spe_header_is_named_with_its_offset(tmp_path: Path) -> None:
+    recording = container([(0, LOAD + b"\x01")], v2(N1)[:-8])
+    (tmp_path / "data").write_bytes(recording)
+    offset = recording.index(v2(N1)[:-8]) - 16  # the record's header, and the kind of trace
+    assert f"in the record at offset {offset}" in decode(tmp_path / "data").stderr

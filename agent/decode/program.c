@@ -34,6 +34,8 @@ static int check_identity(const struct program *program, struct error *err)
 				 build_id_format(&program->build_id, wanted));
 	if (elf && !identity.arm)
 		return error_set(err, "not an Arm program");
+	if (identity.debug_only)
+		return error_set(err, "it is a debug file, and holds no code");
 	return program->file.size ? 0 : error_set(err, "the file is empty");
 }
 

@@ -7,7 +7,8 @@
 #define HEADER_V2_WORDS 4
 
 /* A per-thread ring moves between CPUs, so it has a MIDR only if they all agree. */
-static int read_midr(struct spe_ring *ring, struct cursor info, struct error *err)
+static int read_midr(struct spe_ring *ring, const struct perfdata *data, struct cursor info,
+		     struct error *err)
 {
 	u64 version = cursor_u64(&info), words = cursor_u64(&info), cpus;
 	bool found = false;
@@ -32,7 +33,7 @@ static int read_midr(struct spe_ring *ring, struct cursor info, struct error *er
 		ring->midr = found && midr != ring->midr ? 0 : midr;
 		found = true;
 	}
-	return info.overrun ? error_set(err, "the SPE header is cut or damaged") : 0;
+	return info.overrun ? aux_info_damaged(data, "SPE", err) : 0;
 }
 
 /* Like perf, this needs no AUX records: other tools leave them out. */
@@ -57,7 +58,7 @@ int spe_trace_open(struct spe_trace *trace, const struct perfdata *data, struct 
 		vec_last(&trace->rings)->end = chunk + 1;
 	}
 	vec_for_each(ring, &trace->rings)
-		if (info.left != HEADER_V1_SIZE && read_midr(ring, info, err))
+		if (info.left != HEADER_V1_SIZE && read_midr(ring, data, info, err))
 			return -1;
 	return 0;
 }
