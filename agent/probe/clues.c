@@ -67,6 +67,9 @@ static enum part_kind kind_of_name(const struct search *search, const char *name
 {
 	enum part_kind kind = 0;
 
+	/* Every mark starts with Arm's name or is a suffix. Few names need the costly regexec(). */
+	if (strncasecmp(name, "arm", strlen("arm")) != 0 && !strchr(name, '.'))
+		return PART_KINDS;
 	while (kind < PART_KINDS && regexec(&search->marks[kind], name, 0, NULL, 0))
 		kind++;
 	return kind;
