@@ -4,6 +4,7 @@
 import io
 import re
 import statistics
+import textwrap
 import time
 from collections import Counter
 from collections.abc import Iterator
@@ -21,8 +22,8 @@ ROUNDS = 3
 PROFILE = f"budget:\n  memory: 256M\n  threads: [{FEW}, {THREADS}, {MANY}]\n"
 
 # perf at its quickest: it traces only the workload's own code, on one CPU, and gathers no build
-# IDs, BPF programs or other processes' maps. It can drop the last frame of its trace, so a
-# function that runs later is traced as padding.
+# IDs, BPF programs or other processes' maps. It can drop the last frame of its trace, so exit()
+# is traced as padding.
 SCRIPT = """
 timed() {{
 	name=$1.$round
@@ -75,7 +76,7 @@ class Guest:
     @cached_property
     def _files(self) -> dict[str, str]:
         start, end = self._symbols["sl_marker"], self._symbols["sl_marker_end"]
-        ranges = f"filter {start:#x}/{end - start:#x}, filter {self._symbols['path_peek']:#x}/0x100"
+        ranges = f"filter {start:#x}/{end - start:#x}, filter {self._symbols['exit']:#x}/0x20"
         script = SCRIPT.format(threads=THREADS, rounds=ROUNDS, filter=ranges)
         result = referee.run(script, {"profile.yaml": PROFILE.encode()}, agent=self._agent)
         return {name: content.decode() for name, content in result.files.items()}
@@ -131,14 +132,25 @@ class Guest:
         yield Comparison(work, against, *times, "ms", at_most(11))
 
 
+def shares(total: int, cases: dict[str, int]) -> str:
+    """A table of the cases that take a fiftieth of the time or more, and a list of the others."""
+    ranked = sorted(((f"`{name}`", ms) for name, ms in cases.items()), key=lambda case: -case[1])
+    short = [(name, ms) for name, ms in ranked if 50 * ms < total]
+    parts = [
+        ("QEMU, the kernel's boot, the drivers and the probe", total - sum(cases.values())),
+        *ranked[: len(ranked) - len(short)],
+        (f"{len(short)} shorter cases", sum(ms for _, ms in short)),
+        ("in all", total),
+    ]
+    rows = ((name, f"{ms:,}", f"{ms / total:.1%}") for name, ms in parts)
+    listed = ", ".join(f"{name} {ms}" for name, ms in short)
+    others = textwrap.fill(f"The shorter cases, in ms: {listed}.", 100)
+    return f"{markdown(('part of the default run', 'ms', 'share'), rows)}\n{others}\n"
+
+
 def default_run(arm64_agent: Path) -> str:
-    """Where the time goes, as a table."""
     tap, start = io.StringIO(), time.monotonic()
     agent.run(arm64_agent, out=tap)
     total = round(1000 * (time.monotonic() - start))
     cases = measured(tap.getvalue())
-    parts = {f"`{name}`": case["time_ms"] for name, case in cases.items() if case.get("time_ms")}
-    parts["QEMU, the kernel's boot, the drivers and the probe"] = total - sum(parts.values())
-    ranked = [*sorted(parts.items(), key=lambda part: -part[1]), ("in all", total)]
-    rows = ((name, f"{ms:,}", f"{ms / total:.1%}") for name, ms in ranked)
-    return markdown(("part of the default run", "ms", "share"), rows)
+    return shares(total, {name: case.get("time_ms", 0) for name, case in cases.items()})

@@ -54,3 +54,10 @@ def test_perf_reads_the_made_up_spe_trace(tmp_path: Path) -> None:
     wanted = perf_prints(tmp_path / "data", "--itrace=i1i")
     assert len(wanted) == 20_000
     assert_same(decoded(tmp_path / "data", "--itrace=i1i"), wanted)
+
+
+def test_the_shares_add_up() -> None:
+    text = guest.shares(1000, {"short": 10, "long": 600, "shorter": 5})
+    for line in "| 385 | 38.5% |", "| `long` | 600 | 60.0% |", "| 2 shorter cases | 15 | 1.5% |":
+        assert line in text
+    assert "`short` 10, `shorter` 5." in text
