@@ -1,6 +1,8 @@
 # SPDX-License-Identifier: MIT
 """What decode prints: the letters of --itrace, its columns, long streams and refusals."""
 
+import random
+import struct
 import subprocess
 from pathlib import Path
 
@@ -62,3 +64,29 @@ def test_a_damaged_spe_header_is_named_with_its_offset(tmp_path: Path) -> None:
     (tmp_path / "data").write_bytes(recording)
     offset = recording.index(v2(N1)[:-8]) - 16  # the record's header, and the kind of trace
     assert f"in the record at offset {offset}" in decode(tmp_path / "data").stderr
+
+
+def test_many_spe_rings_merge_as_in_perf(tmp_path: Path) -> None:
+    ticks = random.Random(1).sample(range(10, 9000), 2000)
+    rings = [
+        (cpu, b"".join(LOAD + packet(0xB2, t) + packet(0x71, t) for t in sorted(ticks[cpu::37])))
+        for cpu in range(37)
+    ]
+    (tmp_path / "data").write_bytes(container(rings))
+    assert_same(decoded(tmp_path / "data"), perf_prints(tmp_path / "data"))
+
+
+def test_too_many_rings_times_tracers_are_refused(tmp_path: Path) -> None:
+    cpus, frames = 800, forge.frames(1, forge.loop_trace(0x400000, 1, 1, 1))
+    words = [3, 1, 8 << 32 | cpus, 0]
+    rings = b""
+    for cpu in range(cpus):
+        words += [0x4040404040404040, cpu, 7, 0x841, 1, 0x28000EA1, 0x4100F403, 0x488, 0, 0xCC]
+    for cpu in range(1400):
+        rings += forge.record(11, struct.pack("<3Q2I3Q", 0, len(frames), 0, 1, 1, 1, cpu, 1))
+        rings += forge.record(71, struct.pack("<3Q4i", len(frames), 0, 0, cpu, 1, cpu, 0)) + frames
+    header = forge.record(70, struct.pack(f"<{len(words)}Q", *words))
+    (tmp_path / "data").write_bytes(forge.perf_pipe(forge.attr(0x10087), header + rings))
+    result = decode(tmp_path / "data")
+    assert result.returncode == 2
+    assert "1400 rings times 800 trace units is over the limit" in result.stderr

@@ -154,11 +154,19 @@ static inline u64 read_payload(struct cursor *in, unsigned int header)
 	}
 }
 
-/* offset is where the packet starts. An alignment packet comes back as padding. */
+/* offset is where the packet starts. An alignment packet, or a run of padding, comes back as
+ * padding. */
 static struct packet read_packet(struct cursor *in, size_t offset)
 {
 	struct packet packet = { .header = (u8)cursor_number(in, 1) };
 
+	if (packet.header == HEADER_PADDING) {
+		struct cursor ahead = *in;
+
+		while (ahead.left && cursor_number(&ahead, 1) == HEADER_PADDING)
+			*in = ahead;
+		return packet;
+	}
 	if ((packet.header & ~CLASS_BITS) == HEADER_EXTENDED) {
 		unsigned int high = packet.header & CLASS_BITS;
 

@@ -74,27 +74,42 @@ static void advance(const struct spe_synth *synth, struct spe_ring *ring)
 		ring->time = MAX(ring->time, ring->record.timestamp);
 }
 
+static bool goes_before(const struct spe_ring *a, const struct spe_ring *b)
+{
+	return a->time != b->time ? a->time < b->time : a < b;
+}
+
+static void sift_down(struct spe_synth *synth, size_t at)
+{
+	struct spe_ring **heap = synth->heap, *ring = heap[at];
+
+	for (size_t child; (child = 2 * at + 1) < synth->pending; at = child) {
+		child += child + 1 < synth->pending && goes_before(heap[child + 1], heap[child]);
+		if (goes_before(ring, heap[child]))
+			break;
+		heap[at] = heap[child];
+	}
+	heap[at] = ring;
+}
+
 /* Yields the records up to a time, inclusive. A ring keeps its turn through a tie. */
 static void run_to(struct spe_synth *synth, u64 last)
 {
-	for (;;) {
-		struct spe_ring *oldest = NULL;
+	struct spe_ring **heap = synth->heap;
+
+	while (synth->pending && heap[0]->time <= last) {
+		struct spe_ring *oldest = heap[0];
 		u64 limit = last;
 
-		vec_for_each(ring, &synth->trace->rings) {
-			if (!ring->pending || ring->time > limit)
-				continue;
-			if (oldest)
-				limit = MAX(ring->time, oldest->time);
-			if (!oldest || ring->time < oldest->time)
-				oldest = ring;
-		}
-		if (!oldest)
-			return;
+		for (size_t child = 1; child <= 2 && child < synth->pending; child++)
+			limit = MIN(limit, heap[child]->time);
 		while (oldest->pending && oldest->time <= limit) {
 			make_samples(synth, oldest);
 			advance(synth, oldest);
 		}
+		if (!oldest->pending)
+			heap[0] = heap[--synth->pending];
+		sift_down(synth, 0);
 	}
 }
 
@@ -130,8 +145,14 @@ void spe_synth_begin(struct spe_synth *synth)
 	vec_for_each(event, &synth->machine->data->events)
 		synth->timed |= !!(event->attr.sample_type & PERF_SAMPLE_TIME);
 	read_clock(synth, synth->machine->data);
-	vec_for_each(ring, &synth->trace->rings)
+	synth->heap = xcalloc(synth->trace->rings.len, sizeof(void *));
+	vec_for_each(ring, &synth->trace->rings) {
 		advance(synth, ring);
+		if (ring->pending)
+			synth->heap[synth->pending++] = ring;
+	}
+	for (size_t at = synth->pending / 2; at-- > 0;)
+		sift_down(synth, at);
 }
 
 static void follow_switch(struct spe_synth *synth, const struct perf_record *record, int cpu)
@@ -161,4 +182,5 @@ void spe_synth_reach(struct spe_synth *synth, const struct perf_record *record,
 void spe_synth_finish(struct spe_synth *synth)
 {
 	run_to(synth, UINT64_MAX);
+	free(synth->heap);
 }

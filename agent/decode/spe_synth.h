@@ -26,6 +26,8 @@ struct spe_synth {
 	bool timed;	  /* so the rings are merged */
 	bool has_context; /* the trace names its threads, so switch records are not needed */
 	u64 time_shift, time_mult, time_zero;
+	struct spe_ring **heap; /* the rings with a record pending, oldest first */
+	size_t pending;
 };
 
 /* Call it once the first five fields are set. */
