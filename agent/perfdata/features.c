@@ -2,8 +2,6 @@
 /* Reads a recording's events, their names, its build IDs and its CPU's ID. */
 #include "perfdata/features.h"
 
-/* In the misc field of a build ID's record: the byte after the ID is its size. */
-#define BUILD_ID_HAS_SIZE 0x8000
 /* The kind of EVENT_UPDATE record that names an event. */
 #define UPDATE_NAME 2
 

@@ -5,10 +5,18 @@
 #include "perfdata/cursor.h"
 #include "perfdata/perfdata.h"
 
+/* In the misc field of a build ID's record: the byte after the ID is its size. */
+#define BUILD_ID_HAS_SIZE 0x8000
+
 enum {
 	FEATURE_BUILD_ID = 2,
+	FEATURE_RELEASE = 4,
+	FEATURE_ARCH = 6,
+	FEATURE_CPU_COUNT = 7,
 	FEATURE_CPUID = 9,
 	FEATURE_EVENT_DESC = 12,
+	FEATURE_PMUS = 16,
+	FEATURE_AUXTRACE = 18,
 	FEATURE_DIRECTORY = 24,
 	FEATURE_COMPRESSED = 27,
 };

@@ -6,22 +6,10 @@
 
 #include "perfdata/compressed.h"
 #include "perfdata/features.h"
+#include "perfdata/layout.h"
 
-#define MAGIC "PERFILE2"
 #define MAGIC_SWAPPED "2ELIFREP"
 #define PIPE_HEADER_SIZE 16
-#define FEATURE_WORDS 4
-
-struct section {
-	u64 offset, size;
-};
-
-struct file_header {
-	char magic[8];
-	u64 size, attr_size;
-	struct section attrs, data, unused;
-	u64 features[FEATURE_WORDS];
-};
 
 static struct cursor slice(const struct perfdata *data, u64 offset, u64 size)
 {
@@ -44,7 +32,7 @@ static int read_header(const struct perfdata *data, struct file_header *header, 
 	memcpy(header, data->file.bytes, MIN(sizeof(*header), data->file.size));
 	if (!memcmp(header->magic, MAGIC_SWAPPED, sizeof(header->magic)))
 		return error_set(err, "recordings from big-endian machines are not supported");
-	if (memcmp(header->magic, MAGIC, sizeof(header->magic)) != 0)
+	if (memcmp(header->magic, PERFDATA_MAGIC, sizeof(header->magic)) != 0)
 		return error_set(err, "not a perf.data file");
 	if (header->size == PIPE_HEADER_SIZE && data->file.size >= PIPE_HEADER_SIZE)
 		return 0;
@@ -216,7 +204,8 @@ int perfdata_read(struct perfdata *data, int fd, struct error *err)
 	while ((got = read(fd, bytes + size, limit + 1 - size)) > 0) {
 		size += (size_t)got;
 		/* What is not a recording may never end. */
-		if (size >= strlen(MAGIC) && memcmp(bytes, MAGIC, strlen(MAGIC)) != 0)
+		if (size >= strlen(PERFDATA_MAGIC) &&
+		    memcmp(bytes, PERFDATA_MAGIC, strlen(PERFDATA_MAGIC)) != 0)
 			break;
 	}
 	if (got < 0)

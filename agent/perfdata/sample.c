@@ -118,6 +118,11 @@ static void parse_sample(struct cursor *in, const struct perf_event_attr *attr,
 		sample->regs = cursor_skip(in, fields_size(attr->sample_regs_user));
 }
 
+size_t perf_trailer_size(const struct perf_event_attr *attr)
+{
+	return attr->sample_id_all ? fields_size(attr->sample_type & TRAILER_FIELDS) : 0;
+}
+
 int perf_sample_parse(const struct perfdata *data, const struct perf_record *record,
 		      struct perf_sample *sample, struct error *err)
 {
@@ -134,7 +139,7 @@ int perf_sample_parse(const struct perfdata *data, const struct perf_record *rec
 	} else if (record->type < RECORD_TOOL_FIRST && attr->sample_id_all) {
 		u64 type = attr->sample_type & TRAILER_FIELDS;
 
-		cursor_skip(&in, record->size - fields_size(type));
+		cursor_skip(&in, record->size - perf_trailer_size(attr));
 		/* In a trailer the identifier comes last. */
 		parse_fixed(&in, type & ~(u64)PERF_SAMPLE_IDENTIFIER, sample);
 	}

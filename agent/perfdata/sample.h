@@ -19,6 +19,8 @@ struct perf_sample {
 int perf_sample_parse(const struct perfdata *data, const struct perf_record *record,
 		      struct perf_sample *sample, struct error *err);
 
+size_t perf_trailer_size(const struct perf_event_attr *attr);
+
 u64 perf_sample_chain(const struct perf_sample *sample, size_t index);
 
 /* reg is a bit number of sample_regs_user. False if the sample lacks it. */

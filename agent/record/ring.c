@@ -145,9 +145,10 @@ int ring_drain_aux(struct ring *ring, struct perfdata *out, struct error *err)
 				 "kernel fault: the AUX ring of %zu bytes claims to hold %" PRIu64,
 				 ring->aux_size, head - tail);
 	copy_out(&trace, ring->aux, ring->aux_size, tail, head);
+	/* perf finds a CPU's ring by its number, and crashes if that is another's. */
 	if (trace.len)
-		perfdata_add_auxtrace(out, ring->index, ring->cpu, ring->tid, tail, trace.data,
-				      trace.len);
+		perfdata_add_auxtrace(out, (u32)MAX(ring->cpu, 0), ring->cpu, ring->tid, tail,
+				      trace.data, trace.len);
 	if (!ring->overwrite)
 		__atomic_store_n(&ring->control->aux_tail, head, __ATOMIC_RELEASE);
 	return 0;
