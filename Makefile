@@ -1,7 +1,7 @@
 # SPDX-License-Identifier: MIT
 # The entry points. `make help` lists them; the rules behind them are in mk/.
 
-VERSION := 0.1.0
+VERSION := 0.2.0
 
 MAKEFLAGS += --no-builtin-rules --no-print-directory
 ifeq ($(MAKELEVEL),0)
@@ -39,7 +39,9 @@ make faults    break the board and its drivers, and show which cases notice; tak
 make test      lint, then run the unit and integration tests
 make unit      the unit tests, with musl and with sanitisers
 make pytest    the integration tests; takes PYTEST_ADDOPTS=
-make soak      the long integration tests
+make soak      the long integration tests, and the fuzzers
+make fuzz      each fuzzer for ten minutes; takes FUZZ= FUZZ_SECONDS=
+make bench     speed and size beside perf; takes ROW=GLOB
 make lint      every linter
 make format    format the C and Python sources
 make clean     remove build/, and keep $(CACHE)
@@ -51,7 +53,10 @@ all: $(AGENTS)
 help:
 	$(info $(HELP))
 
-run: build/aarch64/sightline $(if $(PERF_TEST_AUXTRACE_DECODER),,$(HOST_AGENT)) | run-packages
+# The host's agent fetches the recordings, and collects bundles.
+run: $(if $(PERF_TEST_AUXTRACE_DECODER),,$(HOST_AGENT))
+run: $(if $(findstring --keep,$(SIGHTLINE_RUN_ARGS)),$(HOST_AGENT))
+run: build/aarch64/sightline | run-packages
 	$(OUTSIDE_MAKE) scripts/run build/aarch64/sightline $(HOST_AGENT) $(RUN_OPTIONS)
 
 image: build/aarch64/sightline $(HOST_AGENT) | image-packages

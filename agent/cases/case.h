@@ -45,7 +45,7 @@ struct test_case {
 	char name[64];
 	const char *summary;
 	const struct case_def *def;
-	size_t argument; /* a thread count, or a row of the recordings */
+	size_t argument; /* a thread count, or the address of a struct recording */
 };
 
 struct case_list {

@@ -135,13 +135,18 @@ bool trial_judge(struct trial *trial, const struct evidence *evidence)
 {
 	struct verdict *sum = &trial->verdict, one = { 0 };
 
+	if (trial->spool)
+		spool_put(trial->spool, evidence);
 	trial->test->def->judge(evidence, &one);
 	if (one.outcome == OUTCOME_NONE)
 		verdict_fail(&one, STAGE_RUN, "the judge reached no verdict");
 	if (one.outcome != OUTCOME_PASS) {
+		one.judged = one.outcome == OUTCOME_FAIL;
 		verdict_adopt(sum, &one);
 		return false;
 	}
+	if (trial->spool)
+		spool_passed(trial->spool);
 	array_for_each(measure, one.measures)
 		if (measure->name[0])
 			verdict_count(sum, measure->name, measure->value);

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "cases/cost.h"
+#include "record/spool.h"
 
 #define MOST_RING_DOUBLINGS 2
 
@@ -23,7 +24,8 @@ struct trial {
 	void (*announce)(const char *line);
 	/* Has text written to a file when the case ends, however it ends. */
 	void (*undo)(const char *path, const char *text);
-	bool left_changed; /* that write failed */
+	bool left_changed;   /* that write failed */
+	struct spool *spool; /* gets each recording before the judge does; may be NULL */
 	struct verdict verdict;
 	struct verdict passed_over; /* the skip to report if no site is left */
 	struct effort effort;

@@ -61,6 +61,30 @@ void verdict_retry(struct verdict *verdict, enum retry retry)
 		verdict->retry = retry;
 }
 
+u64 verdict_contrast(struct verdict *verdict, const char *unit, u64 differs)
+{
+	struct contrast *contrast = &verdict->contrast;
+	u64 first = differs - MIN(differs, CONTRAST_LEAD);
+
+	if (verdict->failures == 1) {
+		*contrast = (struct contrast){ .first = first, .differs = differs };
+		snprintf(contrast->unit, sizeof(contrast->unit), "%s", unit);
+	}
+	return first;
+}
+
+bool verdict_contrast_row(struct verdict *verdict, const char *wanted, const char *found)
+{
+	struct contrast *contrast = &verdict->contrast;
+	const size_t size = sizeof(contrast->rows[0].wanted);
+
+	if (verdict->failures != 1 || contrast->len == CONTRAST_ROWS)
+		return false;
+	snprintf(contrast->rows[contrast->len].wanted, size, "%s", wanted);
+	snprintf(contrast->rows[contrast->len].found, size, "%s", found);
+	return ++contrast->len < CONTRAST_ROWS;
+}
+
 void verdict_skip(struct verdict *verdict, const char *reason, const struct error *why)
 {
 	if (verdict->outcome == OUTCOME_FAIL)

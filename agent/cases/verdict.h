@@ -41,17 +41,32 @@ struct measure {
 	u64 value;
 };
 
+#define CONTRAST_ROWS 9
+#define CONTRAST_LEAD 4
+
+/* A few steps of two sequences, around the first that differs. */
+struct contrast {
+	char unit[16];
+	u64 first, differs; /* counted from 0 */
+	u32 len;
+	struct {
+		char wanted[40], found[40];
+	} rows[CONTRAST_ROWS];
+};
+
 struct verdict {
 	enum outcome outcome;
 	unsigned int failures;
 	enum stage stage;
 	enum retry retry;
+	bool judged;	    /* a failure that a judge found in a recording */
 	bool refused;	    /* a skip because the kernel would not let us try */
 	bool known_failure; /* the profile says that the case fails, for this reason: */
 	char reason[128];   /* or of a skip, for which ours are short and fixed: labs add it to the
 			       name */
 	struct error why;
 	char wanted[256], found[256];
+	struct contrast contrast;
 	struct measure measures[VERDICT_MEASURES];
 	char kernel_log[VERDICT_LOG_LINES][160];
 	char notes[VERDICT_NOTES][200];
@@ -67,6 +82,10 @@ void verdict_wanted(struct verdict *verdict, const char *fmt, ...) PRINTF(2, 3);
 void verdict_found(struct verdict *verdict, const char *fmt, ...) PRINTF(2, 3);
 void verdict_fix(struct verdict *verdict, const char *fmt, ...) PRINTF(2, 3);
 void verdict_retry(struct verdict *verdict, enum retry retry);
+/* Returns the step at which the rows are to start. */
+u64 verdict_contrast(struct verdict *verdict, const char *unit, u64 differs);
+/* Returns whether there is room for another. */
+bool verdict_contrast_row(struct verdict *verdict, const char *wanted, const char *found);
 
 void verdict_skip(struct verdict *verdict, const char *reason, const struct error *why);
 

@@ -18,7 +18,7 @@ struct command {
 };
 
 extern const struct command collect_command, decode_command, doctor_command, fetch_command,
-	list_command, plan_command, tune_command, run_command, workload_command;
+	list_command, plan_command, replay_command, tune_command, run_command, workload_command;
 
 /* Prints the message and the way to help. Returns EXIT_USAGE. */
 int usage_error(const char *command, const char *fmt, ...) PRINTF(2, 3);

@@ -99,6 +99,7 @@ static int catch_stop_signals(void)
 	sigaddset(&signals, SIGTERM);
 	sigprocmask(SIG_BLOCK, &signals, NULL);
 	signal(SIGPIPE, SIG_IGN);
+	signal(SIGXFSZ, SIG_IGN);
 	return signalfd(-1, &signals, SFD_CLOEXEC);
 }
 
@@ -184,7 +185,9 @@ static int collect_serial(const struct request *request, const struct address *a
 static int collect_network(const struct request *request, const struct address *address,
 			   struct store *store, struct error *err)
 {
-	struct serve_options options = { .runs = request->runs, .idle_ms = request->idle_ms };
+	struct serve_options options = { .runs = request->runs,
+					 .keep = request->keep,
+					 .idle_ms = request->idle_ms };
 	int failed;
 
 	if (address->kind == LINK_TLS) {
@@ -208,7 +211,7 @@ static int collect(const struct request *request, struct store *store, struct er
 		return -1;
 	if (address.kind != LINK_TLS && (request->psk || request->cert || request->key))
 		return error_set(err, "keys and certificates need tls://");
-	if (address.kind == LINK_TCP || address.kind == LINK_TLS)
+	if (address_is_network(&address))
 		return collect_network(request, &address, store, err);
 	if (request->runs > 1)
 		return error_set(err, "--runs needs tcp:// or tls://");
@@ -246,7 +249,8 @@ const struct command collect_command = {
 		"LINK is serial:DEVICE@SPEED, or tcp://[HOST]:PORT or tls://[HOST]:PORT to listen.\n"
 		"Without a HOST it listens on loopback.\n\n"
 		"  --format tap|junit  the form of the reports (tap)\n"
-		"  --keep DIR          a file for each run, instead of stdout\n"
+		"  --keep DIR          a file for each run, instead of stdout; and the bundles of\n"
+		"                      failed cases, from boards that connect\n"
 		"  --runs N            stop listening after N complete runs\n"
 		"  --idle TIME         give up on a silent port or connection (5min)\n"
 		"  --tls-psk FILE      the key that the boards have too\n"

@@ -83,8 +83,8 @@ static int doctor_main(int argc, char **argv)
 		draw_dot(&board);
 	} else {
 		printf("Profile: %s\n", selection.profile.origin);
-		show_board(&board);
-		show_findings(&findings);
+		show_board(stdout, &board);
+		show_findings(stdout, &findings);
 	}
 	return count_obstacles(&findings) ? EXIT_FAILED : 0;
 }

@@ -7,10 +7,9 @@
 #include "base/units.h"
 #include "base/version.h"
 #include "cli/cli.h"
+#include "cli/keeper.h"
 #include "cli/selection.h"
-#include "link/links.h"
-#include "report/report.h"
-#include "runner/runner.h"
+#include "link/address.h"
 
 #define HEARTBEAT_MS (5 * SECOND_MS)
 #define LINK_TIMEOUT_MS (30 * SECOND_MS)
@@ -23,7 +22,9 @@ enum {
 	OPTION_CA,
 	OPTION_LINK_TIMEOUT,
 	OPTION_REPEAT,
-	OPTION_START_AFTER
+	OPTION_START_AFTER,
+	OPTION_KEEP,
+	OPTION_KEEP_ALL
 };
 
 static const struct option own_options[] = {
@@ -34,6 +35,8 @@ static const struct option own_options[] = {
 	{ "link-timeout", required_argument, NULL, OPTION_LINK_TIMEOUT },
 	{ "repeat", required_argument, NULL, OPTION_REPEAT },
 	{ "start-after", required_argument, NULL, OPTION_START_AFTER },
+	{ "keep", required_argument, NULL, OPTION_KEEP },
+	{ "keep-all", no_argument, NULL, OPTION_KEEP_ALL },
 	{ 0 },
 };
 
@@ -42,7 +45,8 @@ struct run {
 	enum format format;
 	struct link_options link;
 	u64 rounds;
-	const char *start_after;
+	const char *start_after, *keep;
+	struct keeper keeper;
 	struct links *links;
 	struct report *report;
 	const char *running;
@@ -76,6 +80,10 @@ static int take_option(int option, const char *value, void *arg)
 		failed = parse_duration(value, &run->link.patience_ms, &err);
 	else if (option == OPTION_REPEAT)
 		failed = parse_rounds(value, &run->rounds, &err);
+	else if (option == OPTION_KEEP)
+		run->keep = value;
+	else if (option == OPTION_KEEP_ALL)
+		run->keeper.all = true;
 	else
 		run->start_after = value;
 	return failed ? usage_error("run", "--%s: %s", own_options[option - OPTION_OWN].name,
@@ -128,9 +136,9 @@ static void list_devices(const struct board *board, struct buf *text)
 			   cpuset_text(&spe->cpus).text);
 }
 
-static void begin_report(struct run *run, const struct selection *selection,
-			 const struct board *board)
+static void begin_report(struct run *run, const struct selection *selection, struct runner *runner)
 {
+	const struct board *board = runner->board;
 	CLEANUP(buf_free) struct buf devices = { 0 };
 	struct cpulist cpus = cpuset_text(&board->usable);
 	struct run_header header = {
@@ -147,6 +155,9 @@ static void begin_report(struct run *run, const struct selection *selection,
 		*vec_push(&header.cases.list) = xstrdup(test->name);
 	run->report = report_new(run->format, links_write, run->links);
 	report_begin(run->report, &header);
+	run->keeper.links = run->links;
+	run->keeper.report = run->report;
+	keeper_begin(&run->keeper, runner, &header);
 	names_free(&header.cases);
 }
 
@@ -157,7 +168,7 @@ static int run_cases(struct run *run, const struct selection *selection, const s
 
 	runner_begin(&runner, board, &selection->profile, run->rounds,
 		     (struct listener){ announce, tick, run });
-	begin_report(run, selection, board);
+	begin_report(run, selection, &runner);
 	vec_for_each(test, &selection->list.cases) {
 		struct verdict verdict;
 
@@ -166,11 +177,27 @@ static int run_cases(struct run *run, const struct selection *selection, const s
 		report_running(run->report, test->name);
 		verdict = runner_run(&runner, test);
 		report_result(run->report, test->name, &verdict);
+		keeper_keep(&run->keeper, &runner, test, &verdict);
 	}
 	totals = report_end(run->report);
-	if (!links_close(run->links) || totals.failed)
-		return EXIT_FAILED;
-	return totals.passed || totals.known ? 0 : EXIT_SKIPPED;
+	return links_close(run->links) ? totals_status(&totals) : EXIT_FAILED;
+}
+
+static int open_shelf(struct run *run)
+{
+	struct error err;
+
+	if (run->keep && shelf_open(&run->keeper.shelf, run->keep, &err))
+		return usage_error("run", "--keep: %s", err.cause);
+	if (run->keep || !run->keeper.all)
+		return 0;
+	vec_for_each(spec, &run->to.list) {
+		struct address address;
+
+		if (address_parse(*spec, &address, &err) || address_is_network(&address))
+			return 0;
+	}
+	return usage_error("run", "--keep-all needs --keep DIR, or a tcp:// or tls:// link");
 }
 
 static int open_links(struct run *run)
@@ -191,12 +218,16 @@ static int run_main(int argc, char **argv)
 	struct run run = { .link.patience_ms = LINK_TIMEOUT_MS, .rounds = 1 };
 	CLEANUP(board_free) struct board board = { 0 };
 	SELECTION(selection);
-	int status = selection_parse(&selection, argc, argv, own_options, take_option, &run);
+	int status;
 
+	keeper_note_command(&run.keeper, argc, argv);
+	status = selection_parse(&selection, argc, argv, own_options, take_option, &run);
 	if (!status && run.start_after)
 		status = drop_through(&selection.list, run.start_after);
 	if (!status)
 		status = selection_probe(&selection, &board);
+	if (!status)
+		status = open_shelf(&run);
 	if (!status)
 		status = open_links(&run);
 	if (!status)
@@ -212,6 +243,9 @@ const struct command run_command = {
 		"Runs the cases, and reports them as they finish. It goes online only where --to says.\n\n" SELECTION_HELP
 		"  --repeat N            run each case N times; one that passes only sometimes fails\n"
 		"  --start-after CASE    go on past a case that killed the board\n"
+		"  --keep DIR            keep a bundle of evidence for each failed case, for \"replay\";\n"
+		"                        \"collect --keep\" gets them over tcp:// or tls:// without this\n"
+		"  --keep-all            a bundle for every case\n"
 		"  --format FORMAT       tap (the default), lava or junit\n"
 		"  --to LINK             stdout (the default), kmsg, file:PATH, serial:DEVICE@SPEED,\n"
 		"                        tcp://HOST:PORT or tls://HOST:PORT; may be repeated\n"

@@ -10,7 +10,9 @@
 
 #include "base/clock.h"
 #include "base/units.h"
+#include "collect/intake.h"
 #include "link/channel.h"
+#include "link/offer.h"
 #include "link/resolve.h"
 
 #define PEERS_LIMIT 512
@@ -30,13 +32,16 @@ struct peer {
 	struct channel channel;
 	struct origin origin;
 	struct collector *collector;
-	bool shaking_hands;
+	struct arrival arrival;
+	size_t offer; /* how much of one has been heard */
+	bool shaking_hands, asked;
 	u64 received, arrived_at, heard_at;
 };
 
 struct server {
 	const struct serve_options *options;
 	struct store *store;
+	struct intake intake;
 	int listener;
 	u64 accept_from; /* a pause, after running out of descriptors */
 	struct peer peers[PEERS_LIMIT];
@@ -140,25 +145,53 @@ static void accept_peer(struct server *server)
 	channel_close(&peer.channel);
 }
 
-/* An orderly close is the board's receipt, so only a whole run that is stored earns one. */
-static void dismiss(struct server *server, struct peer *peer)
+/* Returns whether it is whole, and stored. */
+static bool store_arrival(struct server *server, struct peer *peer)
 {
 	bool complete = collector_complete(peer->collector);
 	struct error err;
 
-	if (peer->received && store_put(server->store, peer->collector, peer->received, &err)) {
-		tell(&peer->origin, err.cause);
-	} else if (complete) {
-		channel_reset_on_close(&peer->channel, false);
-		channel_shut_down(&peer->channel, &err);
+	if (peer->arrival.is_bundle && !intake_finish(&server->intake, &peer->arrival, &err)) {
+		fprintf(stderr, "sightline: bundle %s\n", server->intake.shelf.last);
+		return true;
 	}
+	if (peer->arrival.is_bundle)
+		error_write_context(&err, "a bundle was not kept");
+	else if (!peer->received ||
+		 !store_put(server->store, peer->collector, peer->received, &err))
+		return complete;
+	tell(&peer->origin, err.cause);
+	return false;
+}
+
+/* An orderly close is the board's receipt, so only what is whole and stored earns one. */
+static void dismiss(struct server *server, struct peer *peer)
+{
+	struct error ignored;
+
+	if (store_arrival(server, peer)) {
+		channel_reset_on_close(&peer->channel, false);
+		channel_shut_down(&peer->channel, &ignored);
+	}
+	intake_release(&server->intake, &peer->arrival);
 	channel_close(&peer->channel);
 	collector_free(peer->collector);
 	*peer = server->peers[--server->len];
 }
 
+/* Nothing else is sent to a peer, so there is room for this. */
+static void answer_offer(struct peer *peer, const char *bytes, size_t size)
+{
+	struct error ignored;
+
+	if (peer->asked || !phrase_heard(OFFER, &peer->offer, bytes, size))
+		return;
+	channel_write(&peer->channel, REQUEST, strlen(REQUEST), &ignored);
+	peer->asked = true;
+}
+
 /* Returns what channel_read() does. */
-static ssize_t hear(struct peer *peer, struct error *err)
+static ssize_t hear(struct server *server, struct peer *peer, struct error *err)
 {
 	char bytes[TLS_RECORD_SIZE];
 	ssize_t got;
@@ -173,6 +206,13 @@ static ssize_t hear(struct peer *peer, struct error *err)
 	if (got <= 0)
 		return got;
 	peer->heard_at = clock_ms();
+	if (server->options->keep) {
+		if (intake_feed(&server->intake, &peer->arrival, bytes, (size_t)got, err))
+			return -1;
+		if (peer->arrival.is_bundle)
+			return got;
+		answer_offer(peer, bytes, (size_t)got);
+	}
 	peer->received += (u64)got;
 	if (peer->received > BYTES_LIMIT)
 		return error_set(err, "sent more than the limit of %s",
@@ -187,16 +227,17 @@ static const char *overstayed(const struct server *server, const struct peer *pe
 
 	if (collector_complete(peer->collector))
 		return now - peer->heard_at > MIN(idle_ms, AFTERWORD_MS) ? "stayed open" : NULL;
-	if (!collector_run_id(peer->collector) && now - peer->arrived_at > STRANGER_MS)
+	if (!collector_run_id(peer->collector) && !peer->arrival.is_bundle &&
+	    now - peer->arrived_at > STRANGER_MS)
 		return "did not begin a run in time";
 	return now - peer->heard_at > idle_ms ? "fell silent" : NULL;
 }
 
 /* Returns false once the connection is over. */
-static bool attend(const struct server *server, struct peer *peer, bool ready)
+static bool attend(struct server *server, struct peer *peer, bool ready)
 {
 	struct error err;
-	ssize_t got = ready ? hear(peer, &err) : CHANNEL_AGAIN;
+	ssize_t got = ready ? hear(server, peer, &err) : CHANNEL_AGAIN;
 	const char *trouble = got == -1 ? err.cause : overstayed(server, peer);
 
 	if (got && trouble)
@@ -241,6 +282,7 @@ int serve(const struct address *address, const struct serve_options *options, st
 
 	server->options = options;
 	server->store = store;
+	server->intake.shelf.folder = options->keep;
 	server->listener = start_listening(*address, err);
 	if (server->listener < 0)
 		return -1;

@@ -2,13 +2,15 @@
 /* Shows a board to a person, and saves it for a bug report. */
 #pragma once
 
+#include <stdio.h>
+
 #include "probe/diagnose.h"
 
-/* These print to stdout. */
-void show_board(const struct board *board);
-void show_findings(const struct findings *findings);
+void show_board(FILE *out, const struct board *board);
+void show_findings(FILE *out, const struct findings *findings);
 size_t count_obstacles(const struct findings *findings);
-void draw_routes(const struct board *board);
+void draw_routes(FILE *out, const struct board *board);
+/* To stdout. */
 void draw_dot(const struct board *board);
 
 /* Probes the tree at root, and writes all that was read to a folder that is new or empty. */

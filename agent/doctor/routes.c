@@ -61,7 +61,7 @@ static void walk_on(struct walk *walk, const struct component *from, const char 
 	}
 }
 
-void draw_routes(const struct board *board)
+void draw_routes(FILE *out, const struct board *board)
 {
 	struct walk walk = { .board = board };
 	int width = 0;
@@ -72,11 +72,11 @@ void draw_routes(const struct board *board)
 		if (source->is_source && walk.cpu >= 0)
 			walk_on(&walk, source, "", 0);
 	}
-	puts(walk.routes.len ? "Routes" : "Routes\n  none");
+	fputs(walk.routes.len ? "Routes\n" : "Routes\n  none\n", out);
 	vec_for_each(route, &walk.routes)
 		width = MAX(width, (int)strlen(cpuset_text(&route->cpus).text));
 	vec_for_each(route, &walk.routes) {
-		printf("  cpu%-*s%s\n", width, cpuset_text(&route->cpus).text, route->text);
+		fprintf(out, "  cpu%-*s%s\n", width, cpuset_text(&route->cpus).text, route->text);
 		free(route->text);
 	}
 	vec_free(&walk.routes);

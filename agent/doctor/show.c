@@ -9,12 +9,12 @@
 #define TRCIDR1_MINOR(idr1) ((idr1) >> 4 & 0xf)
 
 /* Prints each different description once, with the CPUs that it fits. */
-static void show_by_cpu(const struct board *board, const char *title,
+static void show_by_cpu(FILE *out, const struct board *board, const char *title,
 			char *(*describe)(const struct board *board, int cpu))
 {
 	struct cpuset left = board->online;
 
-	printf("%s\n", title);
+	fprintf(out, "%s\n", title);
 	while (cpuset_count(&left)) {
 		AUTO_FREE char *first = describe(board, cpuset_first(&left));
 		struct cpuset alike = { 0 };
@@ -25,7 +25,7 @@ static void show_by_cpu(const struct board *board, const char *title,
 			if (!strcmp(text, first))
 				cpuset_add(&alike, cpu);
 		}
-		printf("  cpu%s: %s\n", cpuset_text(&alike).text, first);
+		fprintf(out, "  cpu%s: %s\n", cpuset_text(&alike).text, first);
 		left = cpuset_minus(&left, &alike);
 	}
 }
@@ -68,54 +68,56 @@ static char *describe_spe(const struct board *board, int cpu)
 			 spe->min_interval);
 }
 
-static void show_sink(const struct sink *sink, bool avoided)
+static void show_sink(FILE *out, const struct sink *sink, bool avoided)
 {
-	printf("  %s: %s", sink->name, sink_kind_name(sink->kind));
+	fprintf(out, "  %s: %s", sink->name, sink_kind_name(sink->kind));
 	if (sink->address)
-		printf(" at %#" PRIx64, sink->address);
+		fprintf(out, " at %#" PRIx64, sink->address);
 	if (sink->size)
-		printf(", %s", size_text(sink->size).text);
+		fprintf(out, ", %s", size_text(sink->size).text);
 	if (avoided)
-		puts(", avoided");
+		fputs(", avoided\n", out);
 	else if (cpuset_count(&sink->cpus))
-		printf(", reached from cpu%s\n", cpuset_text(&sink->cpus).text);
+		fprintf(out, ", reached from cpu%s\n", cpuset_text(&sink->cpus).text);
 	else
-		puts(", reached from no CPU");
+		fputs(", reached from no CPU\n", out);
 }
 
-static void show_limits(const struct board *board)
+static void show_limits(FILE *out, const struct board *board)
 {
 	const struct limits *limits = &board->limits;
 	const char *unlocked = limits->may_lock ? " (this user is exempt)" : "";
 
-	puts("Limits");
-	printf("  kernel.perf_event_paranoid: %d%s\n", limits->paranoid,
-	       limits->may_trace ? " (this user is exempt)" : "");
-	printf("  kernel.perf_event_mlock_kb: %" PRIu64 "%s\n", limits->mlock / KIB, unlocked);
-	printf("  RLIMIT_MEMLOCK: %s%s\n",
-	       limits->memlock == UINT64_MAX ? "none" : size_text(limits->memlock).text, unlocked);
-	printf("  kernel.perf_event_max_stack: %" PRIu64 "\n", board->max_stack);
+	fputs("Limits\n", out);
+	fprintf(out, "  kernel.perf_event_paranoid: %d%s\n", limits->paranoid,
+		limits->may_trace ? " (this user is exempt)" : "");
+	fprintf(out, "  kernel.perf_event_mlock_kb: %" PRIu64 "%s\n", limits->mlock / KIB,
+		unlocked);
+	fprintf(out, "  RLIMIT_MEMLOCK: %s%s\n",
+		limits->memlock == UINT64_MAX ? "none" : size_text(limits->memlock).text, unlocked);
+	fprintf(out, "  kernel.perf_event_max_stack: %" PRIu64 "\n", board->max_stack);
 	if (board->mem_available)
-		printf("  memory available: %" PRIu64 "MiB\n", board->mem_available / MIB);
+		fprintf(out, "  memory available: %" PRIu64 "MiB\n", board->mem_available / MIB);
 }
 
-void show_board(const struct board *board)
+void show_board(FILE *out, const struct board *board)
 {
 	if (board->compatible)
-		printf("Board: %s\n", board->compatible);
-	printf("Kernel: %s%s%s, %s pages%s\n\n", board->release, board->release[0] ? ", " : "",
-	       board->arm64 ? "arm64" : "not arm64", size_text(board->page_size).text,
-	       board->signs_pointers ? ", pointer authentication" : "");
-	show_by_cpu(board, "CPUs", describe_core);
-	show_by_cpu(board, "Tracers", describe_tracer);
-	puts(board->etm.sinks.len || board->etm.avoided.len ? "Sinks" : "Sinks\n  none");
+		fprintf(out, "Board: %s\n", board->compatible);
+	fprintf(out, "Kernel: %s%s%s, %s pages%s\n\n", board->release,
+		board->release[0] ? ", " : "", board->arm64 ? "arm64" : "not arm64",
+		size_text(board->page_size).text,
+		board->signs_pointers ? ", pointer authentication" : "");
+	show_by_cpu(out, board, "CPUs", describe_core);
+	show_by_cpu(out, board, "Tracers", describe_tracer);
+	fputs(board->etm.sinks.len || board->etm.avoided.len ? "Sinks\n" : "Sinks\n  none\n", out);
 	vec_for_each(sink, &board->etm.sinks)
-		show_sink(sink, false);
+		show_sink(out, sink, false);
 	vec_for_each(sink, &board->etm.avoided)
-		show_sink(sink, true);
-	draw_routes(board);
-	show_by_cpu(board, "SPE", describe_spe);
-	show_limits(board);
+		show_sink(out, sink, true);
+	draw_routes(out, board);
+	show_by_cpu(out, board, "SPE", describe_spe);
+	show_limits(out, board);
 }
 
 size_t count_obstacles(const struct findings *findings)
@@ -127,22 +129,22 @@ size_t count_obstacles(const struct findings *findings)
 	return count;
 }
 
-static void show_kind(const struct findings *findings, bool harmless)
+static void show_kind(FILE *out, const struct findings *findings, bool harmless)
 {
 	vec_for_each(finding, &findings->list)
 		if (finding->harmless == harmless)
-			printf("\n%s: %s\n  fix: %s\n", harmless ? "note" : "obstacle",
-			       finding->text.cause, finding->text.fix);
+			fprintf(out, "\n%s: %s\n  fix: %s\n", harmless ? "note" : "obstacle",
+				finding->text.cause, finding->text.fix);
 }
 
-void show_findings(const struct findings *findings)
+void show_findings(FILE *out, const struct findings *findings)
 {
 	size_t count = count_obstacles(findings);
 
-	show_kind(findings, true);
-	show_kind(findings, false);
+	show_kind(out, findings, true);
+	show_kind(out, findings, false);
 	if (count)
-		printf("\n%zu obstacle%s.\n", count, count == 1 ? "" : "s");
+		fprintf(out, "\n%zu obstacle%s.\n", count, count == 1 ? "" : "s");
 	else
-		puts("\nNo obstacles. \"sightline run\" tests whether it all works.");
+		fputs("\nNo obstacles. \"sightline run\" tests whether it all works.\n", out);
 }

@@ -20,6 +20,11 @@ struct address {
 	u32 speed;
 };
 
+static inline bool address_is_network(const struct address *address)
+{
+	return address->kind == LINK_TCP || address->kind == LINK_TLS;
+}
+
 /* Whether the text starts as a link does, and so is no plain file name. */
 bool address_has_scheme(const char *text);
 int address_parse(const char *text, struct address *address, struct error *err);

@@ -21,8 +21,10 @@ struct link {
 	enum delivery (*finish)(struct link *link, const struct buf *run, u64 until);
 	void (*free)(struct link *link);
 	size_t sent;
-	bool unconfirmed; /* the other end's kernel has it all, but its reader may not */
-	struct error why; /* the latest reason for not being done */
+	bool unconfirmed;      /* the other end's kernel has it all, but its reader may not */
+	bool asks;	       /* the other end has asked for bundles */
+	unsigned int failures; /* connections that have been lost or refused */
+	struct error why;      /* the latest reason for not being done */
 };
 
 struct tls_config;

@@ -8,29 +8,12 @@
 #include <unistd.h>
 
 #include "base/text.h"
-#include "link/link.h"
+#include "link/outlet.h"
 #include "link/serial.h"
-#include "link/tls.h"
 
 /* A link that takes nothing for this long is not waited for again until it has caught up. */
 #define STALL_MS 2000
-/* Each link's turn, when several are being finished. */
-#define TURN_MS 50
 #define SETTLE_MS 3000
-
-struct outlet {
-	char *name;
-	struct address address;
-	struct link *link;
-	enum delivery delivery;
-};
-
-struct links {
-	VEC(struct outlet) outlets;
-	struct buf run;
-	struct tls_config *tls;
-	u64 patience_ms;
-};
 
 static void outlet_free(struct outlet *outlet)
 {
@@ -49,18 +32,13 @@ static void links_free(struct links *links)
 	free(links);
 }
 
-static bool is_network(const struct address *address)
-{
-	return address->kind == LINK_TCP || address->kind == LINK_TLS;
-}
-
 static int add(struct links *links, const char *spec, struct error *err)
 {
 	struct address address;
 
 	if (address_parse(spec, &address, err))
 		return -1;
-	if (is_network(&address) && (!*address.place || !address.port))
+	if (address_is_network(&address) && (!*address.place || !address.port))
 		return error_set(err, "link \"%s\": needs a host and a port", printable(spec).text);
 	if (address.kind == LINK_SERIAL && serial_check_speed(address.speed, err))
 		return -1;
@@ -89,14 +67,14 @@ static int load_keys(struct links *links, const struct tls_files *files, struct 
 	return 0;
 }
 
-static struct link *open_link(const struct links *links, const struct address *address,
-			      struct error *err)
+struct link *links_open_one(const struct links *links, const struct address *address,
+			    struct error *err)
 {
 	if (address->kind == LINK_STDOUT)
 		return stream_link_borrow(STDOUT_FILENO);
 	if (address->kind == LINK_KMSG)
 		return kmsg_link_open();
-	if (!is_network(address))
+	if (!address_is_network(address))
 		return stream_link_open(address, err);
 	return net_link_open(address, address->kind == LINK_TLS ? links->tls : NULL,
 			     MIN(SETTLE_MS, links->patience_ms / 2));
@@ -179,7 +157,7 @@ static int open_all(struct links *links, const struct names *specs, const struct
 	if ((!specs->list.len && add(links, "stdout", err)) || load_keys(links, files, err))
 		return -1;
 	vec_for_each(outlet, &links->outlets) {
-		outlet->link = open_link(links, &outlet->address, err);
+		outlet->link = links_open_one(links, &outlet->address, err);
 		if (!outlet->link)
 			return -1;
 	}

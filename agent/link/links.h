@@ -27,6 +27,19 @@ void links_write(void *arg, const char *line, size_t size);
 /* To be called about once a second: reconnects, and sends what is waiting. */
 void links_tend(struct links *links);
 
+bool links_have_network(const struct links *links);
+
+/*
+ * Whether some peer has asked for bundles. One that may not have had time to is waited for, but
+ * for no longer than the patience over the whole run.
+ */
+bool links_want_bundles(struct links *links);
+
+/* Told of each peer that asked. failure is NULL once that peer has stored the bundle. */
+typedef void bundle_sent_fn(void *arg, const char *link, const struct error *failure);
+void links_send_bundle(struct links *links, const struct buf *parcel, bundle_sent_fn *sent,
+		       void *arg);
+
 /*
  * Returns whether everything got out on every link. If not, it says why, and
  * prints the whole run on the console unless it is there already. It does both, too,

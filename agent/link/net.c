@@ -15,6 +15,7 @@
 
 #include "link/channel.h"
 #include "link/link.h"
+#include "link/offer.h"
 #include "link/resolve.h"
 
 #define FIRST_PAUSE_MS 100
@@ -47,7 +48,7 @@ struct net {
 	struct address address;
 	struct tls_config *tls;
 	u64 settle_ms, pause_ms;
-	bool finishing, has_failed;
+	bool finishing;
 
 	struct resolver resolver;
 	struct endpoints endpoints;
@@ -59,6 +60,7 @@ struct net {
 	size_t writing; /* the size of a write that has to be repeated */
 	bool peer_closed;
 	size_t sent_at_close;
+	size_t request; /* how much of one has been heard */
 };
 
 static enum step enter(struct net *net, enum state state, u64 limit_ms)
@@ -72,9 +74,9 @@ static enum step enter(struct net *net, enum state state, u64 limit_ms)
 static enum step start_over(struct net *net)
 {
 	channel_close(&net->channel);
-	net->link.sent = net->writing = 0;
-	net->peer_closed = net->link.unconfirmed = false;
-	net->has_failed = true;
+	net->link.sent = net->writing = net->request = 0;
+	net->peer_closed = net->link.unconfirmed = net->link.asks = false;
+	net->link.failures++;
 	net->pause_ms = MIN(MAX(2 * net->pause_ms, FIRST_PAUSE_MS), LONGEST_PAUSE_MS);
 	enter(net, PAUSED, net->pause_ms);
 	return STEP_WAIT;
@@ -89,7 +91,7 @@ static enum step lose(struct net *net, const char *reason)
 /* An attempt that is still under way says less than one that has failed. */
 static enum step wait_because(struct net *net, const char *reason)
 {
-	if (!net->has_failed)
+	if (!net->link.failures)
 		error_write(&net->link.why, "%s", reason);
 	return STEP_WAIT;
 }
@@ -171,10 +173,10 @@ static enum step shaking_hands(struct net *net)
 	return clock_ms() < net->deadline ? wait_because(net, silent) : lose(net, silent);
 }
 
-/* Notices a close or a reset. Whatever else the peer says is dropped. */
+/* Notices a close, a reset or a request for bundles. Whatever else the peer says is dropped. */
 static int listen_to_peer(struct net *net)
 {
-	char ignored[TLS_RECORD_SIZE];
+	char bytes[TLS_RECORD_SIZE];
 	int error = socket_error(net);
 	ssize_t got;
 
@@ -182,7 +184,9 @@ static int listen_to_peer(struct net *net)
 		return error_set(&net->link.why, "%s", strerror(error));
 	if (net->peer_closed)
 		return 0;
-	got = channel_read(&net->channel, ignored, sizeof(ignored), &net->link.why);
+	got = channel_read(&net->channel, bytes, sizeof(bytes), &net->link.why);
+	if (got > 0)
+		net->link.asks = phrase_heard(REQUEST, &net->request, bytes, (size_t)got);
 	if (!got) {
 		net->peer_closed = true;
 		net->sent_at_close = net->link.sent;

@@ -399,6 +399,7 @@ int profile_parse(struct profile *profile, const char *source, const char *text,
 	int result = read_profile(&reader, text, size);
 
 	snprintf(profile->source, sizeof(profile->source), "%s", source);
+	buf_append(&profile->text, text, size);
 	if (result)
 		error_write_context(err, "%s:%zu", profile->source, reader.document.line);
 	document_free(&reader.document);

@@ -20,6 +20,7 @@
 
 void profile_free(struct profile *profile)
 {
+	buf_free(&profile->text);
 	names_free(&profile->compatible);
 	names_free(&profile->expect.sinks);
 	names_free(&profile->avoid_sinks);

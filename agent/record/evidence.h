@@ -1,5 +1,6 @@
 /* SPDX-License-Identifier: MIT */
-/* All that a judge may look at: what was asked for, what came, and what the workload did. */
+/* All that a judge may look at: what was asked for, what came, and what the workload did.
+ * A field that is added here needs its key in bundle/format.c. */
 #pragma once
 
 #include "probe/board.h"

@@ -101,6 +101,11 @@ void report_begin(struct report *report, const struct run_header *header)
 	vec_free(&details.list);
 }
 
+const char *report_id(const struct report *report)
+{
+	return report->id;
+}
+
 void report_running(struct report *report, const char *name)
 {
 	report->writer->running(report, report->results + 1, case_name(name).text);

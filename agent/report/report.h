@@ -31,8 +31,9 @@ struct report;
 struct report *report_new(enum format format,
 			  void (*write)(void *arg, const char *line, size_t size), void *arg);
 void report_begin(struct report *report, const struct run_header *header);
+const char *report_id(const struct report *report);
 void report_running(struct report *report, const char *name);
-/* While a case runs: key is "recording" or "alive". */
+/* A comment that is part of no result, such as "recording" or "alive". */
 void report_progress(struct report *report, const char *key, const char *text);
 void report_result(struct report *report, const char *name, const struct verdict *verdict);
 /* Also frees the report. */

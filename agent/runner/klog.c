@@ -15,6 +15,8 @@
 #define LONGEST_RECORD 8192
 /* A flood must not keep us here. */
 #define MOST_RECORDS 100000
+#define TEXT_LIMIT (32 * KIB)
+#define MICROSECONDS 1000000
 #define TAINT_FILE "/proc/sys/kernel/tainted"
 #define TAINT_OOPS_OR_WARNING (BIT(7) | BIT(9))
 
@@ -71,6 +73,21 @@ void klog_judge(const char *record, struct verdict *verdict)
 	}
 }
 
+/* As dmesg shows it. The kernel has escaped what is not printable. */
+static void add_message(const char *record, struct buf *text)
+{
+	const char *start = strchr(record, ';');
+	char *field;
+	u64 time;
+
+	if (strtoul(record, &field, 10) > LOG_DEBUG || !start || text->len >= TEXT_LIMIT)
+		return;
+	strtoull(field + 1, &field, 10); /* its number */
+	time = strtoull(field + 1, NULL, 10);
+	buf_printf(text, "[%5" PRIu64 ".%06" PRIu64 "] %.*s\n", time / MICROSECONDS,
+		   time % MICROSECONDS, (int)strcspn(start + 1, "\n"), start + 1);
+}
+
 static u64 read_taint(void)
 {
 	u64 taint = 0;
@@ -92,7 +109,7 @@ void klog_close(struct klog *log)
 	close_fd(&log->fd);
 }
 
-void klog_check(struct klog *log, struct verdict *verdict)
+void klog_check(struct klog *log, struct verdict *verdict, struct buf *text)
 {
 	char record[LONGEST_RECORD];
 	u64 taint = log->taint;
@@ -110,6 +127,7 @@ void klog_check(struct klog *log, struct verdict *verdict)
 			break;
 		record[size] = '\0';
 		klog_judge(record, verdict);
+		add_message(record, text);
 	}
 	/* This shows the first one to a user who may not read the log. */
 	log->taint = read_taint();

@@ -22,6 +22,7 @@ static int catch_signals(void)
 	sigaddset(&set, SIGHUP);
 	sigprocmask(SIG_BLOCK, &set, NULL);
 	signal(SIGPIPE, SIG_IGN);
+	signal(SIGXFSZ, SIG_IGN);
 	/* Our parent may have left this ignored, and then no child could be waited for. */
 	signal(SIGCHLD, SIG_DFL);
 	return signalfd(-1, &set, SFD_CLOEXEC);
@@ -36,12 +37,20 @@ void runner_begin(struct runner *runner, const struct board *board, const struct
 		.watcher = { catch_signals(), listener },
 		.rounds = rounds,
 		.deadline = clock_ms() + rounds * profile->budget.run_timeout,
+		.remains.spool.fd = -1,
 	};
 	klog_open(&runner->log);
 }
 
+static void remains_free(struct remains *remains)
+{
+	spool_close(&remains->spool);
+	buf_free(&remains->log);
+}
+
 void runner_end(struct runner *runner)
 {
+	remains_free(&runner->remains);
 	klog_close(&runner->log);
 	close_fd(&runner->watcher.signals);
 }
@@ -76,12 +85,17 @@ static bool run_planned(struct runner *runner, const struct case_plan *plan, str
 	return true;
 }
 
-static void run_case(struct runner *runner, struct trial *trial)
+static void run_case(struct runner *runner, struct trial *trial, struct remains *remains)
 {
 	struct verdict *verdict = &trial->verdict;
 	struct case_plan plan;
 	bool excusable;
 
+	remains->ran = true;
+	if (runner->keeps) {
+		remains->spool = spool_open(runner->keeps == KEEPS_ALL);
+		trial->spool = &remains->spool;
+	}
 	plan_case(&plan, trial->test, runner->board, runner->profile);
 	if (plan.settled.outcome) {
 		*verdict = plan.settled;
@@ -90,7 +104,7 @@ static void run_case(struct runner *runner, struct trial *trial)
 	/* A known failure is the case's own. It covers no missing hardware, and no harm to the
 	 * board. */
 	excusable = run_planned(runner, &plan, trial) && !trial->left_changed;
-	klog_check(&runner->log, verdict);
+	klog_check(&runner->log, verdict, &remains->log);
 	excusable &= hold_to_expectations(verdict, trial->test, runner->board, runner->profile);
 	if (excusable && plan.rule.known_failure && verdict->outcome != OUTCOME_SKIP) {
 		verdict->known_failure = true;
@@ -98,31 +112,36 @@ static void run_case(struct runner *runner, struct trial *trial)
 	}
 }
 
-static struct verdict run_once(struct runner *runner, const struct test_case *test)
+static struct verdict run_once(struct runner *runner, const struct test_case *test,
+			       struct remains *remains)
 {
 	struct trial trial = { .test = test, .board = runner->board };
 	u64 start = clock_ms();
 
+	remains_free(remains);
+	remains->ran = false;
 	if (runner->interrupted)
 		verdict_fail(&trial.verdict, STAGE_RUN, "not run: the run was interrupted");
 	else if (start >= runner->deadline)
 		fail_late(&trial.verdict, "not run, for lack of time", RUN_TIMEOUT_KEY,
 			  runner->profile->budget.run_timeout);
 	else
-		run_case(runner, &trial);
+		run_case(runner, &trial, remains);
 	verdict_count(&trial.verdict, "time_ms", clock_ms() - start);
 	return trial.verdict;
 }
 
 struct verdict runner_run(struct runner *runner, const struct test_case *test)
 {
-	struct verdict verdict = run_once(runner, test);
+	CLEANUP(remains_free) struct remains later = { .spool.fd = -1 };
+	struct verdict verdict = run_once(runner, test, &runner->remains);
 	u64 runs = 1, passes = verdict.outcome == OUTCOME_PASS;
 
 	if (runner->rounds == 1 || verdict.outcome == OUTCOME_SKIP)
 		return verdict;
 	for (; runs < runner->rounds && !runner->interrupted; runs++) {
-		struct verdict next = run_once(runner, test);
+		struct verdict next = run_once(
+			runner, test, verdict.outcome == OUTCOME_PASS ? &runner->remains : &later);
 
 		if (runner->watcher.listener.tick)
 			runner->watcher.listener.tick(runner->watcher.listener.arg);

@@ -5,6 +5,20 @@
 #include "runner/isolate.h"
 #include "runner/klog.h"
 
+/* Which of a case's recordings outlive it. */
+enum keeps {
+	KEEPS_NONE,
+	KEEPS_LAST,
+	KEEPS_ALL
+};
+
+/* What is left of one run of a case. */
+struct remains {
+	bool ran; /* else the run had ended before it */
+	struct spool spool;
+	struct buf log;
+};
+
 struct runner {
 	const struct board *board;
 	const struct profile *profile;
@@ -12,6 +26,8 @@ struct runner {
 	struct klog log;
 	u64 rounds, deadline;
 	bool interrupted;
+	enum keeps keeps;
+	struct remains remains; /* of the round that gave the latest verdict */
 };
 
 /*

@@ -12,7 +12,7 @@ from typing import TextIO
 
 from board.cpio import Cpio
 from board.host import BoardError, UsageError, user_cache
-from board.virtual import network
+from board.virtual import keep, network
 from board.virtual.machine import Machine
 
 RECORDINGS_VARIABLE = "PERF_TEST_AUXTRACE_DECODER"
@@ -112,16 +112,8 @@ class TapStream:
         print(line, file=self._out if self._started else sys.stderr, flush=True)
 
 
-def run(
-    agent: Path,
-    machine: Machine | None = None,
-    *,
-    args: str = "",
-    profile: str = "",
-    out: TextIO | None = None,
-) -> int:
-    """Stream the agent's TAP to `out` (stdout by default) and return its exit status."""
-    machine = with_links(machine or Machine(), args)
+def _boot(agent: Path, machine: Machine, args: str, profile: str, out: TextIO) -> int:
+    machine = with_links(machine, args)
     program = read_program(agent)
     profile_name, profile_file = _profile(profile) if profile else ("", None)
     settings = (
@@ -135,4 +127,17 @@ def run(
     if profile_file is not None:
         image.file(PROFILE, profile_file)
     _add_recordings(image)
-    return machine.boot(image, command_line, TapStream(out or sys.stdout).write)
+    return machine.boot(image, command_line, TapStream(out).write)
+
+
+def run(
+    agent: Path,
+    machine: Machine | None = None,
+    *,
+    args: str = "",
+    profile: str = "",
+    out: TextIO | None = None,
+) -> int:
+    """Stream the agent's TAP to `out` (stdout by default) and return its exit status."""
+    with keep.collecting(_split(args)) as words:
+        return _boot(agent, machine or Machine(), shlex.join(words), profile, out or sys.stdout)

@@ -74,6 +74,42 @@ static void explain_difference(const struct etm_reading *reading, const struct s
 			      strand->instructions, place_of(said, difference.found).text);
 }
 
+/* The offset of a strand's nth instruction. */
+static u32 strand_step(const struct strand *strand, u64 n)
+{
+	vec_for_each(span, &strand->spans) {
+		u32 length = (span->end - span->start) / INSTRUCTION_SIZE;
+
+		if (n < length)
+			return span->start + (u32)n * INSTRUCTION_SIZE;
+		n -= length;
+	}
+	return NOWHERE;
+}
+
+static void contrast_paths(const struct etm_reading *reading, const struct strand *strand,
+			   struct verdict *verdict)
+{
+	const struct statement *said = &reading->evidence->said;
+	struct path path = path_of(reading, strand);
+	struct difference difference;
+	u32 wanted, found;
+	u64 step;
+
+	strand_follows(strand, path, &difference);
+	step = verdict_contrast(verdict, "instruction", difference.after);
+	path_skip(&path, step);
+	do {
+		const struct span *next = path_peek(&path);
+
+		wanted = next ? next->start : NOWHERE;
+		found = strand_step(strand, step++);
+		path_skip(&path, 1);
+	} while ((wanted != NOWHERE || found != NOWHERE) &&
+		 verdict_contrast_row(verdict, place_of(said, wanted).text,
+				      place_of(said, found).text));
+}
+
 static void explain(const struct etm_reading *reading, const struct strand *wrong, bool gaps,
 		    struct verdict *verdict)
 {
@@ -142,6 +178,9 @@ static bool check_paths(const struct etm_reading *reading, bool gaps, struct ver
 	}
 	if (wrong) {
 		explain(reading, wrong, gaps, verdict);
+		/* Past a gap that was allowed, the two no longer keep step. */
+		if (!gaps || !wrong->gaps.len)
+			contrast_paths(reading, wrong, verdict);
 		return false;
 	}
 	if (!instructions) {

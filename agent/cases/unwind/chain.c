@@ -68,6 +68,12 @@ static void describe(const struct statement *said, const struct chain *chain, si
 			   statement_place(said, chain->frames.items[i]).text);
 }
 
+static struct place frame_of(const struct statement *said, const struct chain *chain, u64 index)
+{
+	return index < chain->frames.len ? statement_place(said, chain->frames.items[index]) :
+					   (struct place){ "the end" };
+}
+
 static void report(const struct leaf_walk *walk, const struct chain *wanted,
 		   const struct chain *found, size_t same)
 {
@@ -91,6 +97,10 @@ static void report(const struct leaf_walk *walk, const struct chain *wanted,
 	describe(said, found, from, &found_text);
 	verdict_wanted(walk->verdict, "%s", buf_text(&wanted_text));
 	verdict_found(walk->verdict, "%s", buf_text(&found_text));
+	for (u64 i = verdict_contrast(walk->verdict, "frame", same);
+	     i < MAX(wanted->frames.len, found->frames.len); i++)
+		verdict_contrast_row(walk->verdict, frame_of(said, wanted, i).text,
+				     frame_of(said, found, i).text);
 }
 
 static void check_chain(const struct leaf_walk *walk, const struct perf_sample *sample)

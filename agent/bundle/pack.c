@@ -1,0 +1,137 @@
+// SPDX-License-Identifier: MIT
+/* Turns spooled evidence into a bundle's files. */
+#include "bundle/pack.h"
+
+#include <link.h>
+#include <sys/utsname.h>
+#include <unistd.h>
+
+#include "bundle/parcel.h"
+#include "decode/elf.h"
+#include "perfdata/writer.h"
+
+/* The workload is this same program, which is always loaded at the same address. */
+static int find_text(struct dl_phdr_info *program, size_t size, void *arg)
+{
+	struct recording_context *context = arg;
+
+	(void)size;
+	for (size_t i = 0; i < program->dlpi_phnum; i++) {
+		const ElfW(Phdr) *segment = &program->dlpi_phdr[i];
+		u64 lead = segment->p_vaddr % (u64)getpagesize();
+
+		if (segment->p_type != PT_LOAD || !(segment->p_flags & PF_X))
+			continue;
+		context->text_address = segment->p_vaddr - lead;
+		context->text_offset = segment->p_offset - lead;
+		context->text_size = segment->p_memsz + lead;
+	}
+	return 1;
+}
+
+static void add_thread(struct recording_context *context, int pid, int tid)
+{
+	vec_for_each(known, &context->threads)
+		if (known->tid == tid)
+			return;
+	*vec_push(&context->threads) = (struct traced_thread){ pid, tid };
+}
+
+static void add_text(struct buf *parcel, const char *name, const struct buf *text)
+{
+	parcel_add(parcel, name, text->data, text->len);
+}
+
+static void add_recording(const struct packing *packing, const struct evidence *evidence,
+			  struct recording_context *context, struct recording_names names,
+			  struct buf *parcel)
+{
+	CLEANUP(buf_free) struct buf data = { 0 };
+	CLEANUP(buf_free) struct buf text = { 0 };
+
+	context->midr = packing->board->midr[cpuset_first(&evidence->setup.cpus)];
+	vec_for_each(deed, &evidence->said.deeds) {
+		add_thread(context, deed->pid, deed->pid);
+		add_thread(context, deed->pid, deed->tid);
+	}
+	/* The foreman, whose children did the deeds. */
+	if (evidence->setup.asked.scope == SCOPE_TASK)
+		add_thread(context, evidence->setup.tid, evidence->setup.tid);
+	perfdata_write(&evidence->data, context, &data);
+	vec_free(&context->threads);
+	add_text(parcel, names.data, &data);
+	evidence_write(evidence, &text);
+	add_text(parcel, names.evidence, &text);
+}
+
+static struct recording_context describe_machine(const struct board *board, const char *arch,
+						 const struct mapping *program)
+{
+	struct recording_context context = { .arch = arch,
+					     .release = board->release,
+					     .comm = BUNDLE_PROGRAM,
+					     .program = "/" BUNDLE_PROGRAM };
+	struct elf_identity identity;
+
+	elf_identify(program->bytes, program->size, &identity);
+	context.build_id = identity.build_id;
+	dl_iterate_phdr(find_text, &context);
+	cpuset_for_each(cpu, &board->online)
+		context.cpus = (u32)cpu + 1;
+	return context;
+}
+
+static void add_program(const struct mapping *program, struct buf *parcel)
+{
+	u64 marks[MARK_COUNT];
+
+	marks_read(marks);
+	parcel_add(parcel, BUNDLE_ROUTINES, traced_code(),
+		   (size_t)(marks[MARK_traced_end] - marks[MARK_traced_start]));
+	if (program->size)
+		parcel_add(parcel, BUNDLE_PROGRAM, program->bytes, program->size);
+}
+
+/* It reads one ahead, since the last recording has other names. */
+static void add_recordings(struct packing *packing, struct buf *parcel)
+{
+	CLEANUP(mapping_close) struct mapping program = { 0 };
+	struct manifest *manifest = &packing->manifest;
+	struct evidence pair[2] = { 0 };
+	struct recording_context context;
+	struct utsname system;
+	struct error ignored;
+	u64 offset = 0;
+
+	uname(&system);
+	mapping_open(&program, "/proc/self/exe", &ignored);
+	context = describe_machine(packing->board, system.machine, &program);
+	for (u32 next, number = spool_next(packing->spool, &offset, &pair[0]), at = 0; number;
+	     number = next, at ^= 1) {
+		next = spool_next(packing->spool, &offset, &pair[at ^ 1]);
+		if (next && manifest->recordings == MOST_RECORDINGS - 1)
+			continue;
+		manifest->left_out = number - ++manifest->recordings;
+		add_recording(packing, &pair[at], &context,
+			      recording_names(manifest->recordings, !next), parcel);
+	}
+	array_for_each(evidence, pair)
+		evidence_free(evidence);
+	if (manifest->recordings)
+		add_program(&program, parcel);
+}
+
+void bundle_pack(struct packing *packing, struct buf *parcel)
+{
+	AUTO_FREE char *name = xasprintf("%s-%s", packing->manifest.name, packing->manifest.run);
+	CLEANUP(buf_free) struct buf text = { 0 };
+
+	parcel_begin(parcel, name);
+	add_recordings(packing, parcel);
+	add_text(parcel, BUNDLE_PROFILE, packing->profile);
+	add_text(parcel, BUNDLE_BOARD, packing->description);
+	add_text(parcel, BUNDLE_LOG, packing->log);
+	manifest_write(&packing->manifest, &text);
+	add_text(parcel, BUNDLE_MANIFEST, &text);
+	parcel_end(parcel);
+}

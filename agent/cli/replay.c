@@ -1,0 +1,86 @@
+// SPDX-License-Identifier: MIT
+/* sightline replay */
+#include <getopt.h>
+#include <stdio.h>
+
+#include "base/version.h"
+#include "bundle/replay.h"
+#include "cli/cli.h"
+#include "report/report.h"
+
+static void print_line(void *arg, const char *line, size_t size)
+{
+	fwrite(line, 1, size, arg);
+}
+
+static void show_row(struct report *report, const char *label, const char *wanted,
+		     const char *found, bool differs)
+{
+	AUTO_FREE char *row =
+		xasprintf("%c %11s  %-28s %s", differs ? '>' : '|', label, wanted, found);
+
+	report_progress(report, "compare", row);
+}
+
+static void show_contrast(struct report *report, const struct contrast *contrast)
+{
+	if (!contrast->len)
+		return;
+	show_row(report, contrast->unit, "wanted", "found", false);
+	for (u32 i = 0; i < contrast->len; i++) {
+		AUTO_FREE char *number = xasprintf("%" PRIu64, contrast->first + i + 1);
+
+		show_row(report, number, contrast->rows[i].wanted, contrast->rows[i].found,
+			 contrast->first + i == contrast->differs);
+	}
+}
+
+static int tell(const struct manifest *manifest, const struct verdict *verdict)
+{
+	struct report *report = report_new(FORMAT_TAP, print_line, stdout);
+	struct cpulist cpus = cpuset_text(&manifest->cpus);
+	struct run_header header = { .build = manifest->build,
+				     .kernel = manifest->kernel,
+				     .board = manifest->board,
+				     .profile = manifest->profile,
+				     .cpus = cpus.text,
+				     .id = manifest->run };
+	struct totals totals;
+
+	*vec_push(&header.cases.list) = xstrdup(manifest->name);
+	report_begin(report, &header);
+	names_free(&header.cases);
+	report_progress(report, "replayed_by", sightline_version);
+	report_result(report, manifest->name, verdict);
+	show_contrast(report, &verdict->contrast);
+	totals = report_end(report);
+	return totals_status(&totals);
+}
+
+static int replay_main(int argc, char **argv)
+{
+	int option = getopt_long(argc, argv, ":", &(struct option){ 0 }, NULL);
+	struct manifest manifest;
+	struct verdict verdict;
+	struct error err;
+
+	if (option != -1)
+		return option_error(argv, option);
+	if (optind != argc - 1)
+		return usage_error(argv[0], "needs the folder of one bundle");
+	if (!bundle_replay(argv[optind], &manifest, &verdict, &err))
+		return tell(&manifest, &verdict);
+	error_write_context(&err, "%s", argv[optind]);
+	error_print(&err);
+	return EXIT_USAGE;
+}
+
+const struct command replay_command = {
+	.name = "replay",
+	.summary = "judge a kept bundle again, on any machine",
+	.help = "usage: sightline replay BUNDLE\n"
+		"Judges the recordings in a folder that \"run --keep\" or \"collect --keep\" wrote, and\n"
+		"prints TAP. For a wrong path or callchain it shows wanted beside found.\n\n"
+		"Exit status: that of \"run\", or 2 if the bundle is damaged.\n",
+	.main = replay_main,
+};

@@ -1,0 +1,85 @@
+// SPDX-License-Identifier: MIT
+/* Writes evidence to a file in memory, and reads it back. */
+#include "record/spool.h"
+
+#include <stdio.h>
+#include <sys/mman.h>
+#include <sys/uio.h>
+#include <unistd.h>
+
+/* The deeds follow, and then the records. Of the pointers in it, only the one to code holds. */
+struct spooled {
+	u32 number;
+	struct evidence evidence;
+	struct perf_event_attr attr;
+	char event[64];
+};
+
+#define PARTS 3
+
+static size_t lay_out(struct iovec parts[PARTS], struct spooled *head,
+		      const struct evidence *evidence)
+{
+	parts[0] = (struct iovec){ head, sizeof(*head) };
+	parts[1] = (struct iovec){ evidence->said.deeds.items,
+				   evidence->said.deeds.len * sizeof(struct deed) };
+	parts[2] = (struct iovec){ evidence->data.records.data, evidence->data.records.len };
+	return parts[0].iov_len + parts[1].iov_len + parts[2].iov_len;
+}
+
+struct spool spool_open(bool holds)
+{
+	return (struct spool){ .fd = memfd_create("evidence", MFD_CLOEXEC), .holds = holds };
+}
+
+void spool_close(struct spool *spool)
+{
+	close_fd(&spool->fd);
+}
+
+void spool_put(struct spool *spool, const struct evidence *evidence)
+{
+	const struct perf_event_desc *event = evidence->data.events.items;
+	struct spooled head = { .number = spool->passed + 1, .evidence = *evidence };
+	struct iovec parts[PARTS];
+	size_t size = lay_out(parts, &head, evidence);
+
+	if (ftruncate(spool->fd, (off_t)spool->held))
+		return;
+	head.attr = event->attr;
+	snprintf(head.event, sizeof(head.event), "%s", event->name);
+	spool->end = spool->held;
+	if (pwritev(spool->fd, parts, PARTS, (off_t)spool->held) == (ssize_t)size)
+		spool->end += size;
+}
+
+void spool_passed(struct spool *spool)
+{
+	spool->passed++;
+	if (spool->holds && spool->end <= SPOOL_HELD_LIMIT)
+		spool->held = spool->end;
+}
+
+u32 spool_next(const struct spool *spool, u64 *offset, struct evidence *evidence)
+{
+	struct statement *said = &evidence->said;
+	struct iovec parts[PARTS];
+	struct spooled head;
+	size_t size;
+
+	evidence_free(evidence);
+	if (pread(spool->fd, &head, sizeof(head), (off_t)*offset) != sizeof(head))
+		return 0;
+	*evidence = head.evidence;
+	said->deeds.cap = said->deeds.len + 1;
+	said->deeds.items = xcalloc(said->deeds.cap, sizeof(struct deed));
+	size = head.evidence.data.records.len;
+	evidence->data = (struct perfdata){ .records = { xcalloc(1, size + 1), size, size + 1 } };
+	perfdata_add_event(&evidence->data, &head.attr, head.event);
+	size = lay_out(parts, &head, evidence);
+	/* The case may have been killed as it wrote. */
+	if (preadv(spool->fd, parts, PARTS, (off_t)*offset) != (ssize_t)size)
+		return 0;
+	*offset += size;
+	return head.number;
+}

@@ -1,0 +1,50 @@
+# SPDX-License-Identifier: MIT
+"""Gives `--keep DIR` its meaning on a board with no disk: a collector here writes to DIR."""
+
+import platform
+import shutil
+import subprocess
+import sys
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from board.host import UsageError
+from board.virtual import network
+
+HOST_AGENT = Path(__file__).resolve().parents[2] / "build" / platform.machine() / "sightline"
+LISTENING = "sightline: listening on "
+
+
+def _take_folder(words: list[str]) -> tuple[str | None, list[str]]:
+    for at, word in enumerate(words):
+        if word.startswith("--keep="):
+            return word.removeprefix("--keep="), words[:at] + words[at + 1 :]
+        if word == "--keep" and at + 1 < len(words):
+            return words[at + 1], words[:at] + words[at + 2 :]
+    return None, words
+
+
+@contextmanager
+def collecting(words: list[str]) -> Iterator[list[str]]:
+    """The agent's arguments, with a link to the collector in the place of any `--keep DIR`."""
+    folder, rest = _take_folder(words)
+    if folder is None:
+        yield words
+        return
+    if not any(word.partition("=")[0] == "--to" for word in rest):
+        rest.append("--to=stdout")
+    command = ["setpriv", "--pdeathsig", "TERM", str(HOST_AGENT), "collect", "tcp://127.0.0.1:0"]
+    with subprocess.Popen([*command, f"--keep={folder}"], stderr=subprocess.PIPE, text=True) as it:
+        assert it.stderr
+        said = it.stderr.readline().strip()
+        if not said.startswith(LISTENING):
+            raise UsageError(f"--keep: {said.removeprefix('sightline: ')}")
+        messages = threading.Thread(target=shutil.copyfileobj, args=(it.stderr, sys.stderr))
+        messages.start()
+        try:
+            yield [*rest, f"--to=tcp://{network.HOST}:{said.rpartition(':')[2]}"]
+        finally:
+            it.terminate()
+            messages.join()
