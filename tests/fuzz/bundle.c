@@ -1,0 +1,132 @@
+// SPDX-License-Identifier: MIT
+/*
+ * Fuzzes bundles, through to every judge, and the parcels that carry them. An input is a bundle's
+ * files with a separator between them. If the first is one byte long, that picks the judge.
+ */
+#include <fcntl.h>
+#include <stdio.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "base/file.h"
+#include "bundle/parcel.h"
+#include "bundle/replay.h"
+#include "cases/case.h"
+#include "tests/fuzz/support/fuzz.h"
+
+#define SEPARATOR "\n<<<next>>>\n"
+/* A judge's time is rightly in proportion to the work that the workload claims. */
+#define MOST_TURNS 300000
+#define TURNS_OF_A_COPY (COPY_BYTES / 8)
+
+enum {
+	MANIFEST,
+	EVIDENCE,
+	DATA,
+	ROUTINES,
+	PARTS
+};
+
+static const char *const names[PARTS] = { BUNDLE_MANIFEST, "evidence.yaml", "perf.data",
+					  BUNDLE_ROUTINES };
+static char folder[] = "/tmp/sightline-fuzz-XXXXXX";
+static int files[PARTS];
+
+static void remove_folder(void)
+{
+	AUTO_CLOSE int fd = open(folder, O_RDONLY | O_DIRECTORY);
+
+	array_for_each(name, names)
+		unlinkat(fd, *name, 0);
+	rmdir(folder);
+}
+
+static void make_folder(void)
+{
+	if (!mkdtemp(folder))
+		abort();
+	atexit(remove_folder);
+	for (size_t i = 0; i < PARTS; i++) {
+		AUTO_FREE char *path = xasprintf("%s/%s", folder, names[i]);
+
+		files[i] = open(path, O_WRONLY | O_CREAT, 0600);
+	}
+}
+
+static void split(const u8 *bytes, size_t size, struct buf parts[PARTS])
+{
+	for (size_t i = 0; i < PARTS && size; i++) {
+		const u8 *end = memmem(bytes, size, SEPARATOR, strlen(SEPARATOR));
+		size_t len = end ? (size_t)(end - bytes) : size;
+
+		buf_append(&parts[i], bytes, len);
+		len += end ? strlen(SEPARATOR) : 0;
+		bytes += len;
+		size -= len;
+	}
+}
+
+static void pick_judge(struct buf *text)
+{
+	struct manifest manifest = { .name = "case", .recordings = 1 };
+	CLEANUP(case_list_free) struct case_list list = { 0 };
+	CLEANUP(profile_free) struct profile profile;
+
+	profile_defaults(&profile);
+	list = catalog(&profile);
+	snprintf(manifest.judge, sizeof(manifest.judge), "%s",
+		 list.cases.items[(u8)text->data[0] % list.cases.len].def->name);
+	manifest.verdict.outcome = OUTCOME_PASS;
+	buf_free(text);
+	manifest_write(&manifest, text);
+}
+
+static bool is_quick(const struct buf *text)
+{
+	CLEANUP(evidence_free) struct evidence evidence;
+	struct error err;
+	u64 turns = 0;
+
+	evidence_read(&evidence, text, &err);
+	vec_for_each(deed, &evidence.said.deeds)
+		if (deed->count != UNTIL_STOPPED)
+			turns += MIN(deed->count, MOST_TURNS) *
+				 (deed->routine == ROUTINE_COPY ? TURNS_OF_A_COPY : 1);
+	return turns < MOST_TURNS;
+}
+
+static void unpack(const struct buf *bytes)
+{
+	CLEANUP(parcel_free) struct parcel parcel;
+	struct error err;
+
+	if (parcel_parse(&parcel, bytes, &err))
+		return;
+	assert(!strpbrk(parcel.name, "/."));
+	vec_for_each(file, &parcel.files)
+		assert(file->name[0] != '.' && !strchr(file->name, '/') && file->size < bytes->len);
+}
+
+int LLVMFuzzerTestOneInput(const u8 *bytes, size_t size)
+{
+	struct buf parts[PARTS] = { 0 };
+	struct manifest manifest;
+	struct verdict verdict;
+	struct error err;
+
+	if (!files[0])
+		make_folder();
+	split(bytes, size, parts);
+	unpack(&parts[MANIFEST]);
+	if (parts[MANIFEST].len == 1)
+		pick_judge(&parts[MANIFEST]);
+	for (size_t i = 0; i < PARTS; i++)
+		if (pwrite(files[i], buf_text(&parts[i]), parts[i].len, 0) < 0 ||
+		    ftruncate(files[i], (off_t)parts[i].len))
+			abort();
+	if (is_quick(&parts[EVIDENCE]) && !bundle_replay(folder, &manifest, &verdict, &err))
+		assert(verdict.outcome != OUTCOME_NONE);
+	array_for_each(part, parts)
+		buf_free(part);
+	return 0;
+}
