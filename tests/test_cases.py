@@ -157,3 +157,9 @@ def test_tracers_with_no_route_fail_and_isolated_cpus_are_tested():
     assert "no route" in run.cases["etm_threads_2"].details["cause"]
     assert run.status == 1
     assert "# cpus: 0-1" in run.tap
+
+
+def test_empty_callchains_pass_no_unwinding_case():
+    run = on_board("--only unwind_*", cpus=1, append="sysctl.kernel.perf_event_max_stack=0")
+    assert (run.status, run.named("pass")) == (1, set())
+    assert "perf_event_max_stack is 0" in run.cases["unwind_deep"].details["cause"]

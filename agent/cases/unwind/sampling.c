@@ -9,6 +9,8 @@
 #define PLANNED_SAMPLES (LEAF_SAMPLES * 3 / 2)
 /* A sample of this depth takes 4 KiB, an eighth of the data ring. */
 #define DEEPEST_CHAIN 512
+/* Four frames are fixed, and the depth that follows tells the threads apart. */
+#define SHALLOWEST_CHAIN (4 + MOST_SPINNERS)
 #define MOST_RECORD_BYTES (512 * KIB)
 
 static bool in_leaf(const struct statement *said, u64 pc)
@@ -66,6 +68,13 @@ bool unwind_take(struct trial *trial, const struct site *site, const struct deed
 
 	setup.period = PERIOD;
 	setup.max_stack = unwind_max_stack(trial);
+	if (setup.max_stack < SHALLOWEST_CHAIN) {
+		verdict_fail(&trial->verdict, STAGE_SETUP,
+			     "kernel.perf_event_max_stack is %u, so a callchain would prove nothing",
+			     setup.max_stack);
+		verdict_fix(&trial->verdict, "raise it to %d or more", SHALLOWEST_CHAIN);
+		return false;
+	}
 	for (u32 i = 0; i < count; i++) {
 		placed[i] = deeds[i];
 		placed[i].worker = i;
