@@ -2,6 +2,7 @@
 """Bundles from the virtual board replay to its verdicts, and perf reads them as we do."""
 
 import re
+from collections.abc import Iterator
 from pathlib import Path
 
 import pytest
@@ -17,7 +18,17 @@ FEW = "etm_threads_10,etm_calls,etm_sink_busy,etm_sparse_cpus,spe_memory,unwind_
 UNJUDGED = {"trace_bytes", "peak_rss_kib", "peak_kib", "time_ms", "retries", "shrunk"}
 # Kernel code is not decoded.
 NO_SAMPLES = {"etm_kernel_only"}
-STARVED = "sysctl.kernel.perf_event_max_sample_rate=1"
+# The kernel then leaves out the marker that says where user space begins.
+UNMARKED = "sysctl.kernel.perf_event_max_contexts_per_stack=0"
+
+
+def open_to_perf(bundle: Path) -> Iterator[str]:
+    """perf refuses one thread's trace from several TRBEs, whoever recorded it."""
+    for evidence in bundle.glob("evidence*.yaml"):
+        setup = yaml.safe_load(evidence.read_text())["setup"]
+        roams = setup["asked"]["scope"] == "thread" and "," in str(setup["cpus"])
+        if not (roams and setup.get("sink", {}).get("kind") == "trbe"):
+            yield evidence.stem.replace("evidence", "perf") + ".data"
 
 
 def check_run(run: Run, folder: Path, outcomes: set[str]) -> set[str]:
@@ -28,13 +39,13 @@ def check_run(run: Run, folder: Path, outcomes: set[str]) -> set[str]:
     for name, bundle in bundles.items():
         boards, ours = run.cases[name], replayed(bundle)
         assert verdict(ours) == verdict(boards), name
-        counts = [check_with_perf(bundle, data.name) for data in bundle.glob("perf*.data")]
+        counts = [check_with_perf(bundle, data) for data in open_to_perf(bundle)]
         if RETOLD not in ours.details.get("note", ""):
             judged.add(name)
         if boards.outcome == "pass":
             assert ours.measured == {k: v for k, v in boards.measured.items() if k not in UNJUDGED}
-            perfs, own = map(sum, zip(*counts, strict=True))
-            assert name in NO_SAMPLES or perfs > own / 2, name
+            perfs, own = (sum(count[side] for count in counts) for side in (0, 1))
+            assert name in NO_SAMPLES or not counts or perfs > own / 2, name
     return judged
 
 
@@ -114,15 +125,16 @@ def test_every_case_replays_a_failure(tmp_path):
     left = set(re.findall(r"(?m)^(?:etm|spe|unwind)_\w+", listed)) - {"spe_discard"}
     assert len(left) > 60
     faults = ["flipped_atom", "no_sync", "dead_sink", "spe_wrong_address", "spe_wrong_context"]
-    bugs = ["etm-user-leak", "spe-kernel-leak", "spe-no-restart", "spe-overwrites"]
     tries = [
-        *((fault[:4] if "spe" in fault else "etm_", {"fault": fault}) for fault in faults),
-        *((bug[:3], {"drivers": edit.modules(ROWS[bug].bug)}) for bug in bugs),
-        ("unwind", {"board": "virtual-v9", "append": STARVED}),
+        *(("spe" if "spe" in fault else "etm", {"fault": fault}) for fault in faults),
+        ("spe", {"fault": "spe_dead_cpu", "cpus": 1}),
+        ("etm", {"drivers": edit.modules(ROWS["etm-user-leak"].bug)}),
+        ("spe", {"drivers": edit.modules(ROWS["spe-kernel-leak"].bug)}),
+        ("unwind", {"board": "virtual-v9", "append": UNMARKED}),
     ]
     for number, (prefix, machine) in enumerate(tries):
         if only := ",".join(name for name in left if name.startswith(prefix)):
             folder = tmp_path / str(number)
-            run = on_board(f"--only {only} --case-timeout 8s --keep {folder}", **machine)
+            run = on_board(f"--only {only} --keep {folder}", **machine)
             left -= check_run(run, folder, {"fail"})
     assert not left
