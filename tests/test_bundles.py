@@ -1,6 +1,7 @@
 # SPDX-License-Identifier: MIT
 """How bundles are kept, sent and replayed, with the cases that run on this machine."""
 
+import itertools
 import re
 import shutil
 import socket
@@ -102,6 +103,19 @@ def test_a_failed_write_costs_the_bundle_and_not_the_verdict(tmp_path):
     assert not list(tmp_path.iterdir())
 
 
+def test_an_earlier_recording_never_stands_in_for_one_that_was_lost(lab):
+    """The size limit holds for the agent's memory file too, and only the first recording fits."""
+    args = ("run", "--only", "unwind_deep", "--keep-all")
+    on_host(*args, "--keep", lab.folder / "whole")
+    sizes = [path.stat().st_size for path in lab.folder.glob("whole/*/perf*.data")]
+    assert len(sizes) == 2
+    collector, link = lab.collector("tcp://:0", "--keep", lab.keep, "--runs", "1")
+    on_host(f"--fsize={sum(sizes) * 3 // 4}", HOST_AGENT, *args, "--to", link, program="prlimit")
+    assert finish(collector).status == 0
+    manifest = yaml.safe_load((bundles_in(lab.keep)["unwind_deep"] / "bundle.yaml").read_text())
+    assert manifest.get("recordings", 0) + manifest.get("left_out", 0) in (0, 2)
+
+
 def test_a_small_disk_is_left_with_room_for_the_results(tmp_path):
     if subprocess.run(["unshare", "-rm", "true"], check=False).returncode:
         pytest.skip("this user may not make a mount namespace")
@@ -154,6 +168,31 @@ def test_a_collector_that_starts_late_still_gets_the_first_failure(lab):
     collector, _ = lab.collector(link, "--keep", lab.keep, "--runs", "1")
     assert (finish(board).status, finish(collector).status) == (1, 1)
     assert set(bundles_in(lab.keep)) == {"unwind_attr"}
+
+
+def test_a_signal_ends_the_wait_for_a_collector(lab):
+    server, port = listener()
+    server.close()
+    link = f"tcp://127.0.0.1:{port}"
+    board = lab.board("--to", link, "--to", "stdout", "--link-timeout", "1h", *TIMES_OUT)
+    while not board.stdout.readline().startswith("not ok"):
+        assert board.poll() is None
+    board.terminate()
+    lines = itertools.takewhile(lambda line: not line.startswith("# totals"), board.stdout)
+    assert f"# bundle: not kept: {link}: Connection refused\n" in list(lines)
+
+
+def test_the_run_stays_alive_while_a_bundle_waits_for_its_receipt(lab):
+    server, port = listener()
+    with server:
+        board = lab.board("--to", f"tcp://127.0.0.1:{port}", *TIMES_OUT)
+        with server.accept()[0] as peer, peer.makefile() as run:
+            peer.sendall(b"\nsightline: send bundles\n")
+            with server.accept()[0] as second:
+                assert read_all(second).startswith(MAGIC)
+                assert any(line.startswith("# alive: unwind_attr") for line in run)
+            assert f"# bundle: tcp://127.0.0.1:{port}\n" in list(run)
+    assert finish(board).status == 1
 
 
 def test_a_plain_listener_gets_text_alone_on_one_connection(lab):

@@ -154,6 +154,11 @@ u64 path_skip(struct path *path, u64 instructions)
 	return skipped;
 }
 
+u32 path_turns(enum routine routine)
+{
+	return routine == ROUTINE_COPY ? COPY_WORDS : 1;
+}
+
 u64 path_length(const struct statement *said, int tid, int cpu)
 {
 	struct path path = path_begin(said, tid, cpu);

@@ -36,5 +36,8 @@ struct span *path_peek(struct path *path);
 /* Steps over up to that many instructions. Returns how many there were. */
 u64 path_skip(struct path *path, u64 instructions);
 
+/* What one of a deed's count costs these functions. */
+u32 path_turns(enum routine routine);
+
 u64 path_length(const struct statement *said, int tid, int cpu);
 u64 deed_length(const struct deed *deed);

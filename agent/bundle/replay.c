@@ -37,7 +37,7 @@ static bool has_sound_deeds(const struct evidence *evidence)
 		/* Only SPE's snapshot runs a traced routine until it is told to stop. */
 		if (deed->count != UNTIL_STOPPED || evidence->setup.asked.source != SOURCE_SPE ||
 		    !evidence->setup.asked.snapshot)
-			turns += MIN(deed->count, TURNS_LIMIT + 1);
+			turns += MIN(deed->count, TURNS_LIMIT + 1) * path_turns(deed->routine);
 	}
 	return turns <= TURNS_LIMIT && (evidence->said.deeds.len || evidence->setup.rival);
 }
@@ -131,7 +131,7 @@ static void retell(const struct manifest *manifest, struct verdict *verdict)
 	struct verdict ours = *verdict;
 
 	*verdict = manifest->verdict;
-	verdict_note(verdict, "the board's verdict is retold: it does not rest on a recording");
+	verdict_note(verdict, "the board's verdict is retold: no recording here decided it");
 	if (ours.outcome == OUTCOME_FAIL)
 		verdict_note(verdict, "the last recording fails too: %.150s", ours.why.cause);
 }
@@ -167,7 +167,7 @@ int bundle_replay(const char *folder, struct manifest *manifest, struct verdict 
 	    find_case(manifest->judge))
 		return error_set(err, "it holds no recording, and a pass needs one");
 	if (manifest->recordings && judge_all(folder, manifest, verdict, err))
-		return -1;
+		return error_fix(err, "the board's own verdict is in " BUNDLE_MANIFEST);
 	if (!manifest->recordings ||
 	    (manifest->verdict.outcome != OUTCOME_PASS && !manifest->verdict.judged))
 		retell(manifest, verdict);

@@ -19,8 +19,9 @@ void keeper_note_command(struct keeper *keeper, int argc, char **argv)
 	copy_text(keeper->run.command, buf_text(&command));
 }
 
-void keeper_begin(struct keeper *keeper, struct runner *runner, const struct run_header *header)
+void keeper_begin(struct keeper *keeper, const struct run_header *header)
 {
+	struct runner *runner = keeper->runner;
 	struct manifest *run = &keeper->run;
 	bool offered = links_have_network(keeper->links);
 
@@ -51,9 +52,10 @@ static struct buf describe_board(const struct board *board)
 	return text;
 }
 
-static void pack(const struct keeper *keeper, const struct runner *runner,
+static void pack(const struct keeper *keeper,
 		 const struct test_case *test, const struct verdict *verdict, struct buf *parcel)
 {
+	const struct runner *runner = keeper->runner;
 	CLEANUP(buf_free) struct buf description = describe_board(runner->board);
 	struct packing packing = {
 		.manifest = keeper->run,
@@ -70,18 +72,25 @@ static void pack(const struct keeper *keeper, const struct runner *runner,
 	bundle_pack(&packing, parcel);
 }
 
-static void tell(void *report, const char *place, const struct error *failure)
+static void tell(void *arg, const char *place, const struct error *failure)
 {
 	AUTO_FREE char *text = failure ? xasprintf("not kept: %s", failure->cause) : xstrdup(place);
 
-	report_progress(report, "bundle", text);
+	report_progress(((struct keeper *)arg)->report, "bundle", text);
 }
 
-void keeper_keep(struct keeper *keeper, struct runner *runner, const struct test_case *test,
+static bool go_on(void *arg)
+{
+	return runner_attend(((struct keeper *)arg)->runner);
+}
+
+void keeper_keep(struct keeper *keeper, const struct test_case *test,
 		 const struct verdict *verdict)
 {
 	bool failed = verdict->outcome == OUTCOME_FAIL && !verdict->known_failure;
 	CLEANUP(buf_free) struct buf parcel = { 0 };
+	const struct courier courier = { go_on, tell, keeper };
+	struct runner *runner = keeper->runner;
 	struct shelf *shelf = &keeper->shelf;
 	u64 start = clock_ms();
 	struct error err;
@@ -89,13 +98,13 @@ void keeper_keep(struct keeper *keeper, struct runner *runner, const struct test
 	if (!runner->remains.ran || !(failed || keeper->all))
 		return;
 	if (shelf->folder) {
-		pack(keeper, runner, test, verdict, &parcel);
-		tell(keeper->report, shelf->last, shelf_put(shelf, &parcel, &err) ? &err : NULL);
+		pack(keeper, test, verdict, &parcel);
+		tell(keeper, shelf->last, shelf_put(shelf, &parcel, &err) ? &err : NULL);
 	}
-	if (!runner->interrupted && links_want_bundles(keeper->links)) {
+	if (links_want_bundles(keeper->links, &courier)) {
 		if (!parcel.len)
-			pack(keeper, runner, test, verdict, &parcel);
-		links_send_bundle(keeper->links, &parcel, tell, keeper->report);
+			pack(keeper, test, verdict, &parcel);
+		links_send_bundle(keeper->links, &parcel, &courier);
 	}
 	/* The later cases are not to pay for a slow disk or link. */
 	runner->deadline += clock_ms() - start;

@@ -11,6 +11,7 @@
 struct keeper {
 	struct shelf shelf; /* with no folder unless --keep gave one */
 	bool all;
+	struct runner *runner;
 	struct links *links;
 	struct report *report;
 	struct manifest run; /* what all of the run's bundles say */
@@ -20,8 +21,8 @@ struct keeper {
 void keeper_note_command(struct keeper *keeper, int argc, char **argv);
 
 /* Once the report has begun. It tells the runner what to hold on to. */
-void keeper_begin(struct keeper *keeper, struct runner *runner, const struct run_header *header);
+void keeper_begin(struct keeper *keeper, const struct run_header *header);
 
 /* Once the case's result is out. A bundle that cannot be kept changes no verdict. */
-void keeper_keep(struct keeper *keeper, struct runner *runner, const struct test_case *test,
+void keeper_keep(struct keeper *keeper, const struct test_case *test,
 		 const struct verdict *verdict);

@@ -81,6 +81,6 @@ const struct command replay_command = {
 	.help = "usage: sightline replay BUNDLE\n"
 		"Judges the recordings in a folder that \"run --keep\" or \"collect --keep\" wrote, and\n"
 		"prints TAP. For a wrong path or callchain it shows wanted beside found.\n\n"
-		"Exit status: that of \"run\", or 2 if the bundle is damaged.\n",
+		"Exit status: that of \"run\", or 2 if a file is missing, cut or malformed.\n",
 	.main = replay_main,
 };

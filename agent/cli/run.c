@@ -157,7 +157,8 @@ static void begin_report(struct run *run, const struct selection *selection, str
 	report_begin(run->report, &header);
 	run->keeper.links = run->links;
 	run->keeper.report = run->report;
-	keeper_begin(&run->keeper, runner, &header);
+	run->keeper.runner = runner;
+	keeper_begin(&run->keeper, &header);
 	names_free(&header.cases);
 }
 
@@ -177,7 +178,7 @@ static int run_cases(struct run *run, const struct selection *selection, const s
 		report_running(run->report, test->name);
 		verdict = runner_run(&runner, test);
 		report_result(run->report, test->name, &verdict);
-		keeper_keep(&run->keeper, &runner, test, &verdict);
+		keeper_keep(&run->keeper, test, &verdict);
 	}
 	totals = report_end(run->report);
 	return links_close(run->links) ? totals_status(&totals) : EXIT_FAILED;

@@ -24,58 +24,70 @@ static bool may_yet_ask(const struct links *links, struct outlet *outlet)
 	       outlet->quiet_ms < ANSWER_MS && outlet->waited_ms < links->patience_ms;
 }
 
-bool links_want_bundles(struct links *links)
+static void tell(const struct courier *courier, const struct outlet *outlet, const char *failure)
+{
+	struct error err;
+
+	if (failure)
+		error_write(&err, "%s: %s", outlet->name, failure);
+	courier->sent(courier->arg, outlet->name, failure ? &err : NULL);
+}
+
+bool links_want_bundles(struct links *links, const struct courier *courier)
 {
 	bool wanted = false;
 
 	links_tend(links);
 	vec_for_each(outlet, &links->outlets) {
-		while (may_yet_ask(links, outlet)) {
+		while (may_yet_ask(links, outlet) && courier->go_on(courier->arg)) {
 			sleep_ms(TURN_MS);
 			links_tend(links);
 			outlet->waited_ms += TURN_MS;
 			outlet->quiet_ms += outlet->delivery == DELIVERY_DONE ? TURN_MS : 0;
 		}
 		wanted |= outlet->link->asks;
+		if (address_is_network(&outlet->address) && !outlet->link->asks &&
+		    outlet->delivery != DELIVERY_DONE)
+			tell(courier, outlet, outlet->link->why.cause);
 	}
 	return wanted;
 }
 
-/* However slow the link is, this goes on for as long as it takes bytes. */
-static int deliver(struct links *links, struct outlet *outlet, struct link *link,
-		   const struct buf *parcel, struct error *err)
+/* However slow the link is, this goes on for as long as it takes bytes. Returns why not, or NULL. */
+static const char *deliver(struct links *links, struct outlet *outlet, struct link *link,
+			   const struct buf *parcel, const struct courier *courier)
 {
 	u64 moved_at = clock_ms();
 
-	while (link->failures < TRIES && outlet->link->asks && !outlet->stalls) {
-		size_t before = link->sent;
+	while (!outlet->stalls) {
+		size_t before = link->sent - link->queued;
 		u64 turn_end = clock_ms() + TURN_MS;
 
+		/* Whoever has the port after a break may not be the one who asked. */
+		if (link->failures >= (outlet->link->asks ? TRIES : 1))
+			return link->why.cause;
+		if (!courier->go_on(courier->arg))
+			return "the run was interrupted";
 		if (link->finish(link, parcel, turn_end) == DELIVERY_DONE)
-			return link->unconfirmed ? error_set(err, "%s", link->why.cause) : 0;
+			return link->unconfirmed ? "the peer gave no receipt" : NULL;
 		wait_for(-1, 0, turn_end);
 		links_tend(links);
-		moved_at = link->sent == before ? moved_at : clock_ms();
+		moved_at = link->sent - link->queued == before ? moved_at : clock_ms();
 		outlet->stalls = clock_ms() - moved_at > MAX(links->patience_ms, ANSWER_MS);
 	}
-	return error_set(err, "%s", *link->why.cause ? link->why.cause : "the peer is too slow");
+	return "a bundle has stood still for too long";
 }
 
-void links_send_bundle(struct links *links, const struct buf *parcel, bundle_sent_fn *sent,
-		       void *arg)
+void links_send_bundle(struct links *links, const struct buf *parcel, const struct courier *courier)
 {
 	vec_for_each(outlet, &links->outlets) {
+		struct error unused;
 		struct link *link;
-		struct error err;
-		int failed;
 
 		if (!outlet->link->asks)
 			continue;
-		link = links_open_one(links, &outlet->address, &err);
-		failed = deliver(links, outlet, link, parcel, &err);
+		link = links_open_one(links, &outlet->address, &unused);
+		tell(courier, outlet, deliver(links, outlet, link, parcel, courier));
 		link->free(link);
-		if (failed)
-			error_write_context(&err, "%s", outlet->name);
-		sent(arg, outlet->name, failed ? &err : NULL);
 	}
 }

@@ -29,16 +29,20 @@ void links_tend(struct links *links);
 
 bool links_have_network(const struct links *links);
 
+struct courier {
+	/* Called often during a wait. Returns false to give up. */
+	bool (*go_on)(void *arg);
+	/* Told of each peer that asked, or is out of reach. failure is NULL once it has the bundle. */
+	void (*sent)(void *arg, const char *link, const struct error *failure);
+	void *arg;
+};
+
 /*
  * Whether some peer has asked for bundles. One that may not have had time to is waited for, but
  * for no longer than the patience over the whole run.
  */
-bool links_want_bundles(struct links *links);
-
-/* Told of each peer that asked. failure is NULL once that peer has stored the bundle. */
-typedef void bundle_sent_fn(void *arg, const char *link, const struct error *failure);
-void links_send_bundle(struct links *links, const struct buf *parcel, bundle_sent_fn *sent,
-		       void *arg);
+bool links_want_bundles(struct links *links, const struct courier *courier);
+void links_send_bundle(struct links *links, const struct buf *parcel, const struct courier *courier);
 
 /*
  * Returns whether everything got out on every link. If not, it says why, and

@@ -105,11 +105,12 @@ static int socket_error(const struct net *net)
 	return error;
 }
 
-static bool queue_is_empty(const struct net *net, u16 queue)
+/* What cannot be told counts as waiting. */
+static size_t queued(const struct net *net, u16 queue)
 {
 	int bytes;
 
-	return !ioctl(net->channel.fd, queue, &bytes) && !bytes;
+	return ioctl(net->channel.fd, queue, &bytes) ? 1 : (size_t)bytes;
 }
 
 static int start_connecting(struct net *net, const struct endpoint *to)
@@ -232,18 +233,17 @@ static enum step sending(struct net *net, const struct buf *run)
 	}
 	if (net->finishing)
 		return shut_down(net);
-	if (!queue_is_empty(net, SIOCOUTQNSD))
+	if (queued(net, SIOCOUTQNSD))
 		return wait_because(net, "the peer has stopped reading");
 	return STEP_DONE;
 }
 
 static enum step closing(struct net *net)
 {
-	bool acknowledged = queue_is_empty(net, SIOCOUTQ);
-
+	net->link.queued = queued(net, SIOCOUTQ);
 	if (listen_to_peer(net))
 		return start_over(net);
-	if (!acknowledged)
+	if (net->link.queued)
 		return wait_because(net, "the peer has not taken the end of the run");
 	net->link.unconfirmed = !net->peer_closed || net->sent_at_close != net->link.sent;
 	if (!net->link.unconfirmed)

@@ -44,13 +44,15 @@ void spool_put(struct spool *spool, const struct evidence *evidence)
 	struct iovec parts[PARTS];
 	size_t size = lay_out(parts, &head, evidence);
 
-	if (ftruncate(spool->fd, (off_t)spool->held))
-		return;
 	head.attr = event->attr;
 	snprintf(head.event, sizeof(head.event), "%s", event->name);
-	spool->end = spool->held;
-	if (pwritev(spool->fd, parts, PARTS, (off_t)spool->held) == (ssize_t)size)
-		spool->end += size;
+	spool->end = spool->held + size;
+	if (!ftruncate(spool->fd, (off_t)spool->held) &&
+	    pwritev(spool->fd, parts, PARTS, (off_t)spool->held) == (ssize_t)size)
+		return;
+	/* Else an earlier recording, which passed, would be taken for the one that settled the case. */
+	if (!ftruncate(spool->fd, 0))
+		spool->held = spool->end = 0;
 }
 
 void spool_passed(struct spool *spool)

@@ -2,6 +2,7 @@
 /* From a case's plan to its final verdict. */
 #include "runner/runner.h"
 
+#include <poll.h>
 #include <signal.h>
 #include <stdio.h>
 #include <sys/signalfd.h>
@@ -53,6 +54,17 @@ void runner_end(struct runner *runner)
 	remains_free(&runner->remains);
 	klog_close(&runner->log);
 	close_fd(&runner->watcher.signals);
+}
+
+bool runner_attend(struct runner *runner)
+{
+	const struct listener *listener = &runner->watcher.listener;
+	struct pollfd signals = { .fd = runner->watcher.signals, .events = POLLIN };
+
+	if (listener->tick)
+		listener->tick(listener->arg);
+	runner->interrupted |= poll(&signals, 1, 0) > 0;
+	return !runner->interrupted;
 }
 
 static void fail_late(struct verdict *verdict, const char *what, const char *key, u64 limit)
@@ -143,8 +155,7 @@ struct verdict runner_run(struct runner *runner, const struct test_case *test)
 		struct verdict next = run_once(
 			runner, test, verdict.outcome == OUTCOME_PASS ? &runner->remains : &later);
 
-		if (runner->watcher.listener.tick)
-			runner->watcher.listener.tick(runner->watcher.listener.arg);
+		runner_attend(runner);
 		passes += next.outcome == OUTCOME_PASS;
 		if (next.outcome == OUTCOME_SKIP)
 			verdict_error(&next, STAGE_RUN, &next.why);

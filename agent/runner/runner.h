@@ -38,5 +38,8 @@ void runner_begin(struct runner *runner, const struct board *board, const struct
 		  u64 rounds, struct listener listener);
 void runner_end(struct runner *runner);
 
+/* For a wait between cases: gives the heartbeat, and returns false once the run is to end. */
+bool runner_attend(struct runner *runner);
+
 /* One verdict for all the rounds, if only that the case was not run. A flaky case fails. */
 struct verdict runner_run(struct runner *runner, const struct test_case *test);

@@ -13,11 +13,11 @@
 #include "bundle/replay.h"
 #include "cases/case.h"
 #include "tests/fuzz/support/fuzz.h"
+#include "workloads/path.h"
 
 #define SEPARATOR "\n<<<next>>>\n"
 /* A judge's time is rightly in proportion to the work that the workload claims. */
 #define MOST_TURNS 300000
-#define TURNS_OF_A_COPY (COPY_BYTES / 8)
 
 enum {
 	MANIFEST,
@@ -91,7 +91,7 @@ static bool is_quick(const struct buf *text)
 	vec_for_each(deed, &evidence.said.deeds)
 		if (deed->count != UNTIL_STOPPED)
 			turns += MIN(deed->count, MOST_TURNS) *
-				 (deed->routine == ROUTINE_COPY ? TURNS_OF_A_COPY : 1);
+				 path_turns(deed->routine);
 	return turns < MOST_TURNS;
 }
 
