@@ -52,8 +52,8 @@ static struct buf describe_board(const struct board *board)
 	return text;
 }
 
-static void pack(const struct keeper *keeper,
-		 const struct test_case *test, const struct verdict *verdict, struct buf *parcel)
+static void pack(const struct keeper *keeper, const struct test_case *test,
+		 const struct verdict *verdict, struct buf *parcel)
 {
 	const struct runner *runner = keeper->runner;
 	CLEANUP(buf_free) struct buf description = describe_board(runner->board);
@@ -84,8 +84,7 @@ static bool go_on(void *arg)
 	return runner_attend(((struct keeper *)arg)->runner);
 }
 
-void keeper_keep(struct keeper *keeper, const struct test_case *test,
-		 const struct verdict *verdict)
+void keeper_keep(struct keeper *keeper, const struct test_case *test, const struct verdict *verdict)
 {
 	bool failed = verdict->outcome == OUTCOME_FAIL && !verdict->known_failure;
 	CLEANUP(buf_free) struct buf parcel = { 0 };

@@ -53,7 +53,8 @@ bool links_want_bundles(struct links *links, const struct courier *courier)
 	return wanted;
 }
 
-/* However slow the link is, this goes on for as long as it takes bytes. Returns why not, or NULL. */
+/* However slow the link is, this goes on for as long as it takes bytes. Returns why not, or NULL.
+ */
 static const char *deliver(struct links *links, struct outlet *outlet, struct link *link,
 			   const struct buf *parcel, const struct courier *courier)
 {

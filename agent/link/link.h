@@ -21,7 +21,7 @@ struct link {
 	enum delivery (*finish)(struct link *link, const struct buf *run, u64 until);
 	void (*free)(struct link *link);
 	size_t sent;
-	size_t queued; /* what our kernel still held at the last look, once all was sent */
+	size_t queued;	       /* what our kernel still held at the last look, once all was sent */
 	bool unconfirmed;      /* the other end's kernel has it all, but its reader may not */
 	bool asks;	       /* the other end has asked for bundles */
 	unsigned int failures; /* connections that have been lost or refused */

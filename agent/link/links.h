@@ -32,7 +32,8 @@ bool links_have_network(const struct links *links);
 struct courier {
 	/* Called often during a wait. Returns false to give up. */
 	bool (*go_on)(void *arg);
-	/* Told of each peer that asked, or is out of reach. failure is NULL once it has the bundle. */
+	/* Told of each peer that asked, or is out of reach. failure is NULL once it has the bundle.
+	 */
 	void (*sent)(void *arg, const char *link, const struct error *failure);
 	void *arg;
 };
@@ -42,7 +43,8 @@ struct courier {
  * for no longer than the patience over the whole run.
  */
 bool links_want_bundles(struct links *links, const struct courier *courier);
-void links_send_bundle(struct links *links, const struct buf *parcel, const struct courier *courier);
+void links_send_bundle(struct links *links, const struct buf *parcel,
+		       const struct courier *courier);
 
 /*
  * Returns whether everything got out on every link. If not, it says why, and

@@ -90,8 +90,7 @@ static bool is_quick(const struct buf *text)
 	evidence_read(&evidence, text, &err);
 	vec_for_each(deed, &evidence.said.deeds)
 		if (deed->count != UNTIL_STOPPED)
-			turns += MIN(deed->count, MOST_TURNS) *
-				 path_turns(deed->routine);
+			turns += MIN(deed->count, MOST_TURNS) * path_turns(deed->routine);
 	return turns < MOST_TURNS;
 }
 

@@ -69,9 +69,10 @@ bool unwind_take(struct trial *trial, const struct site *site, const struct deed
 	setup.period = PERIOD;
 	setup.max_stack = unwind_max_stack(trial);
 	if (setup.max_stack < SHALLOWEST_CHAIN) {
-		verdict_fail(&trial->verdict, STAGE_SETUP,
-			     "kernel.perf_event_max_stack is %u, so a callchain would prove nothing",
-			     setup.max_stack);
+		verdict_fail(
+			&trial->verdict, STAGE_SETUP,
+			"kernel.perf_event_max_stack is %u, so a callchain would prove nothing",
+			setup.max_stack);
 		verdict_fix(&trial->verdict, "raise it to %d or more", SHALLOWEST_CHAIN);
 		return false;
 	}
