@@ -90,3 +90,17 @@ def test_too_many_rings_times_tracers_are_refused(tmp_path: Path) -> None:
     result = decode(tmp_path / "data")
     assert result.returncode == 2
     assert "1400 rings times 800 trace units is over the limit" in result.stderr
+
+
+def test_forks_cannot_multiply_maps_without_limit(tmp_path: Path) -> None:
+    many = 5000
+    maps = (struct.pack("<2I3Q8s", 1, 1, n << 16, 4096, 0, b"/a") for n in range(many))
+    forks = (struct.pack("<4IQ", n + 2, 1, n + 2, 1, 0) for n in range(many))
+    trailer = struct.pack("<2I", 1, 1)
+    records = [forge.record(1, body + trailer) for body in maps]
+    records += [forge.record(7, body + trailer) for body in forks]
+    event = forge.attr(3, kind=1)
+    (tmp_path / "data").write_bytes(forge.perf_file(event, b"".join(records), {}))
+    result = decode(tmp_path / "data")
+    assert result.returncode == 2
+    assert f"more than the limit of {2**24} maps" in result.stderr

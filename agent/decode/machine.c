@@ -9,6 +9,8 @@
 #include "perfdata/cursor.h"
 
 #define IDLE_TID 0
+/* Each fork copies its parent's maps, so a small file could ask for any amount of memory. */
+#define MOST_INHERITED_MAPS ((size_t)1 << 24)
 #define KERNEL_NAME "[kernel.kallsyms]"
 
 static void *keep(struct machine *machine, void *memory)
@@ -113,7 +115,8 @@ static void apply_comm(struct machine *machine, struct cursor *in)
 	thread->named = true;
 }
 
-static void apply_fork(struct machine *machine, struct cursor *in, u16 misc)
+static int apply_fork(struct machine *machine, struct cursor *in, const struct perf_record *record,
+		      struct error *err)
 {
 	int pid = cursor_int(in), parent_pid = cursor_int(in);
 	int tid = cursor_int(in), parent_tid = cursor_int(in);
@@ -126,9 +129,16 @@ static void apply_fork(struct machine *machine, struct cursor *in, u16 misc)
 		child->named = true;
 	}
 	/* perf flags the forks that it makes up for processes that were already running. */
-	if (child->maps != parent->maps && !(misc & PERF_RECORD_MISC_FORK_EXEC))
-		vec_for_each(map, &parent->maps->list)
-			maps_insert(child->maps, map);
+	if (child->maps == parent->maps || record->misc & PERF_RECORD_MISC_FORK_EXEC)
+		return 0;
+	machine->inherited_maps += parent->maps->list.len;
+	if (machine->inherited_maps > MOST_INHERITED_MAPS)
+		return error_set(
+			err, "by offset %zu, forks have inherited more than the limit of %zu maps",
+			record->offset, MOST_INHERITED_MAPS);
+	vec_for_each(map, &parent->maps->list)
+		maps_insert(child->maps, map);
+	return 0;
 }
 
 static struct program *find_program(struct machine *machine, const struct program *key)
@@ -241,7 +251,8 @@ int machine_apply(struct machine *machine, const struct perf_record *record, str
 		apply_comm(machine, &in);
 		break;
 	case PERF_RECORD_FORK:
-		apply_fork(machine, &in, record->misc);
+		if (apply_fork(machine, &in, record, err))
+			return -1;
 		break;
 	case PERF_RECORD_MMAP:
 	case PERF_RECORD_MMAP2:

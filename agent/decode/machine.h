@@ -21,6 +21,7 @@ struct machine {
 	void *threads_by_tid, *programs_by_path;  /* for tsearch() */
 	struct thread *threads;			  /* newest first, those whose TID was reused too */
 	struct program *programs, **programs_end; /* in the order of their first maps */
+	size_t inherited_maps;
 	VEC(void *) allocations;
 };
 
