@@ -10,6 +10,7 @@ import forge
 import test_decode_formats as formats
 import test_decode_spe as spe
 from forge import Etm, record, tar
+from test_bundles import STORED, parcel
 
 SEEDS = Path(__file__).parent / "seeds"
 
@@ -88,9 +89,27 @@ def claiming(size: int) -> bytes:
     return archive[:124] + b"%011o" % size + archive[135:]
 
 
+def bundles() -> dict[str, bytes]:
+    """The stored ones; a bare byte in the place of the manifest lets the harness vary the judge."""
+
+    def joined(name: str, first: bytes = b"") -> bytes:
+        files = ("bundle.yaml", "evidence.yaml", "perf.data", "routines.bin")
+        manifest, *rest = ((STORED / "format-1" / name / file).read_bytes() for file in files)
+        return b"\n<<<next>>>\n".join([first or manifest, *rest])
+
+    return {
+        "etm": joined("etm_pass", b"\4"),
+        "etm-raw": joined("etm_fail"),
+        "spe": joined("spe_pass", b"\53"),
+        "unwind": joined("unwind_pass", b"\74"),
+        "parcel": parcel("case-1", {"a.txt": b"text", "b": b""}),
+    }
+
+
 def main() -> None:
     archive = tar({"empty": b"", "text": b"words\n", "elf": forge.program()})
     seeds = {
+        "bundle": bundles(),
         "perfdata": perfdata(),
         "spe": {"records": spe_trace()},
         "elf": {
