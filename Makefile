@@ -27,7 +27,7 @@ unexport $(OPTIONS)
 MAKEOVERRIDES :=
 
 include mk/common.mk mk/toolchain.mk mk/libraries.mk
-include mk/packages.mk mk/cache.mk mk/agent.mk mk/unit.mk mk/fuzz.mk mk/bench.mk mk/lint.mk
+include mk/packages.mk mk/cache.mk mk/agent.mk mk/unit.mk mk/fuzz.mk mk/bench.mk mk/release.mk mk/lint.mk
 
 define HELP
 make           build $(AGENTS)
