@@ -27,10 +27,28 @@ unexport $(OPTIONS)
 MAKEOVERRIDES :=
 
 include mk/common.mk mk/toolchain.mk mk/libraries.mk
+
+# A shell that builds kernels exports ARCH for them. From the environment we take only the names
+# that the kernel does not use.
+ifneq ($(origin ARCH),command line)
+override ARCH := $(filter aarch64 armhf,$(value ARCH))
+endif
+override ARCH := $(patsubst arm64,aarch64,$(value ARCH))
+unexport ARCH
+ifneq ($(ARCH),$(firstword $(filter $(ARCHES),$(ARCH))))
+$(error ARCH=$(ARCH) is unknown: choose x86_64, aarch64 (or arm64), or armhf for 32-bit Arm)
+endif
+ifneq ($(and $(filter-out aarch64,$(ARCH)),$(filter run image faults,$(MAKECMDGOALS))),)
+$(error run, image and faults are for arm64 boards: leave out ARCH=$(ARCH))
+endif
+
 include mk/packages.mk mk/cache.mk mk/agent.mk mk/unit.mk mk/fuzz.mk mk/bench.mk mk/release.mk mk/lint.mk
 
 define HELP
-make           build $(AGENTS)
+make           build $(USUAL_ARCHES:%=build/%/sightline);
+               ARCH= picks one of $(ARCHES)
+make install   install the agent and its manual; takes PREFIX= DESTDIR= ARCH=
+make dist      an archive for each architecture, in build/dist/
 make run       boot the virtual board and print its TAP; takes
                $(RUN_OPTIONS:%=%=)
 make image     build what a board boots, in build/images/; takes
@@ -48,7 +66,7 @@ make clean     remove build/, and keep $(CACHE)
 V=1 shows the commands.
 endef
 
-all: $(AGENTS)
+all: $(patsubst %,build/%/sightline,$(or $(ARCH),$(USUAL_ARCHES)))
 
 help:
 	$(info $(HELP))

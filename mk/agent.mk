@@ -67,4 +67,6 @@ $(AGENTS): build/%/sightline: build/%/sightline.debug | build-packages
 	$(call step,STRIP,$@)
 	$($*.triplet)-strip --strip-debug -w -N 'GCC_except_table*' -N '_Z*St3__1*' -N '$$[xd]*' -o $@ $<
 
+build/armhf/sightline: | armhf-packages
+
 -include $(wildcard build/*/obj/*/*.d build/*/obj/*/*/*.d build/*/obj/*/*/*/*.d)

@@ -1,8 +1,10 @@
 # SPDX-License-Identifier: MIT
 # The Debian packages that each purpose needs. Only the missing ones are installed.
 
+binutils_of = $(foreach arch,$1,binutils-$(subst _,-,$($(arch).triplet)))
+
 BUILD_PACKAGES := binutils bzip2 ca-certificates curl xz-utils \
-	$(foreach arch,$(ARCHES),binutils-$(subst _,-,$($(arch).triplet)))
+	$(call binutils_of,$(USUAL_ARCHES) $(ARCH) $(if $(filter dist,$(MAKECMDGOALS)),$(ARCHES)))
 
 NATIVE_PACKAGES := g++ gcc libc6-dev
 
@@ -14,16 +16,18 @@ IMAGE_PACKAGES := device-tree-compiler mtools python3 python3-yaml u-boot-tools 
 
 TEST_PACKAGES := clang-format clang-tidy libc6-dev-arm64-cross linux-perf mypy perl \
 	openssl python3-jsonschema python3-pytest python3-venv python3-yaml shellcheck strace \
-	$(IMAGE_PACKAGES) fdisk u-boot-qemu
+	$(IMAGE_PACKAGES) fdisk u-boot-qemu $(call binutils_of,$(ARCHES))
 
 build-packages: PACKAGES := $(BUILD_PACKAGES)
 native-packages: PACKAGES := $(BUILD_PACKAGES) $(NATIVE_PACKAGES)
 run-packages: PACKAGES := $(BUILD_PACKAGES) $(RUN_PACKAGES)
 image-packages: PACKAGES := $(BUILD_PACKAGES) $(IMAGE_PACKAGES)
 test-packages: PACKAGES := $(BUILD_PACKAGES) $(NATIVE_PACKAGES) $(RUN_PACKAGES) $(TEST_PACKAGES)
+armhf-packages: PACKAGES := $(call binutils_of,armhf)
 
-.PHONY: build-packages native-packages run-packages image-packages test-packages
-build-packages native-packages run-packages image-packages test-packages:
+PURPOSES := build native run image test armhf
+.PHONY: $(PURPOSES:%=%-packages)
+$(PURPOSES:%=%-packages):
 	scripts/install-packages $(sort $(PACKAGES))
 
 # Ask for a password once, at the start, and not again in the middle of the compiler's output.

@@ -1,14 +1,18 @@
 # SPDX-License-Identifier: MIT
 # The compilers. A target is an architecture that we ship, or "asan", the sanitised native build.
 
-# name:zig target:zig CPU:GNU triplet
+# name:zig target:zig CPU:GNU triplet. armhf is Debian's: ARMv7-A with VFPv3-D16, and no NEON.
 ARCH_TABLE := \
 	x86_64:x86_64-linux-musl:baseline:x86_64-linux-gnu \
-	aarch64:aarch64-linux-musl:generic+fix_cortex_a53_835769:aarch64-linux-gnu
+	aarch64:aarch64-linux-musl:generic+fix_cortex_a53_835769:aarch64-linux-gnu \
+	armhf:arm-linux-musleabihf:generic+v7a+vfp3d16-neon-d32:arm-linux-gnueabihf
 
 column = $(word $2,$(subst :, ,$1))
 ARCHES := $(foreach row,$(ARCH_TABLE),$(call column,$(row),1))
 TARGETS := $(ARCHES) asan
+
+# What a plain make builds. Each architecture's runtime takes minutes, the first time.
+USUAL_ARCHES := x86_64 aarch64
 
 ZIG_VERSION := 0.15.2
 ZIG := $(CACHE)/bin/zig-$(ZIG_VERSION)
