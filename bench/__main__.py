@@ -2,7 +2,6 @@
 """`make bench`: prints the tables of docs/speed.md."""
 
 import argparse
-import os
 import sys
 import tempfile
 from collections.abc import Callable, Iterable
@@ -10,8 +9,8 @@ from fnmatch import fnmatchcase
 from pathlib import Path
 
 from bench import guest, host, table
-from board.host import BoardError, user_cache
-from board.virtual.agent import RECORDINGS_VARIABLE
+from board import recordings
+from board.host import BoardError
 
 DEFAULT_RUN = "default_run"
 
@@ -19,8 +18,7 @@ Rows = dict[str, Callable[[], Iterable[table.Comparison]]]
 
 
 def _rows(options: argparse.Namespace, scratch: Path) -> Rows:
-    downloads = Path(os.environ.get(RECORDINGS_VARIABLE) or user_cache() / "sightline")
-    here = host.Host(options.host_agent, options.opencsd_alone, downloads, scratch)
+    here = host.Host(options.host_agent, options.opencsd_alone, recordings.cache(), scratch)
     board = guest.Guest(options.agent)
     return {
         "etm_i100ib": lambda: here.sort("i100ib"),

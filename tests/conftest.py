@@ -3,6 +3,6 @@
 
 import os
 
-from board.host import user_cache
+from board import recordings
 
-os.environ.setdefault("PERF_TEST_AUXTRACE_DECODER", str(user_cache() / "sightline"))
+os.environ[recordings.VARIABLE] = str(recordings.cache())

@@ -253,6 +253,27 @@ def test_the_users_profile_decides_what_is_needed(build):
     assert files["etc/sightline/profile.yaml"] == Path("my $(board).yaml").read_bytes()
 
 
+def test_the_profiles_recordings_go_where_both_copies_of_it_say(build):
+    Path("lab/boot").mkdir(parents=True)
+    for name in ("perf.data", "perf.data.inject", "notes.txt"):
+        Path("lab/boot", name).write_text(f"boot's {name}")
+    Path("lab/board.yaml").write_text("recordings: {boot: boot}")
+    assert build("PROFILE=lab/board.yaml").status == 0
+    files = unpack(Path("out/juno/initramfs.cpio.gz"))
+    profile = on_disk(Path("out/juno/disk.img"), "mtype", "::profile.yaml")
+    assert files["etc/sightline/profile.yaml"] == profile
+    folder = Path(yaml.safe_load(profile)["recordings"]["boot"])
+    carried = {Path(x).name: data for x, data in files.items() if Path("/", x).parent == folder}
+    assert carried == {
+        name: f"boot's {name}".encode() for name in ("perf.data", "perf.data.inject")
+    }
+
+    Path("lab/boot").rename("out/juno/boot")
+    Path("lab/board.yaml").write_text("recordings: {boot: ../out/juno/boot}")
+    assert "move it out" in build("PROFILE=lab/board.yaml").stderr
+    assert Path("out/juno/boot/perf.data").exists()
+
+
 def test_another_kernels_config_is_not_believed(build):
     Path(".config").write_text(CONFIG.replace("6.9.0", "6.1.0"))
     Path("config-6.9.0-other").write_text(CONFIG)

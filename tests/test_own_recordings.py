@@ -17,6 +17,7 @@ from harness import HOST_AGENT, SANITISED_AGENT, Case, Run, on_host
 from test_decode import MULTI, recording, shared
 
 from board.perf import host_perf
+from tests.harness import on_board
 
 KINDS = ["etm", "spe"]
 
@@ -226,3 +227,19 @@ def test_list_and_tune_know_the_case(tmp_path: Path, monkeypatch: pytest.MonkeyP
     monkeypatch.chdir("/")
     run = on_host("run", "--profile", tmp_path / "tuned.yaml", "--only=decode_my_own")
     assert run.named("pass") == {"decode_my_own"}
+
+
+def test_the_virtual_board_gets_the_profiles_recordings(tmp_path: Path) -> None:
+    (make(tmp_path / "bare", "etm") / "perf.data.tar.bz2").unlink()
+    make(tmp_path, "etm")
+    bare = tmp_path / "bare/traces/own"
+    own = {
+        "packed": "../traces/own",
+        "cached": {"folder": str(bare), "buildid_dir": f"{bare}/.debug"},
+    }
+    own |= {"no_programs": str(bare), "absent": "absent"}
+    (tmp_path / "bare/board.yaml").write_text(yaml.safe_dump({"recordings": own}))
+    only = ",".join(f"decode_{name}" for name in own)
+    run = on_board(f"--only {only}", tmp_path / "bare/board.yaml", board="virtual-bare", cpus=1)
+    assert run.named("pass") == {"decode_packed", "decode_cached"}, run.tap
+    assert run.named("fail") == {"decode_no_programs", "decode_absent"}

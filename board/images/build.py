@@ -8,12 +8,13 @@ import re
 import shutil
 import subprocess
 import tempfile
+from collections.abc import Iterable
 from dataclasses import astuple, dataclass, replace
 from pathlib import Path
 
-from board import kernel
+from board import kernel, recordings
 from board.cpio import Cpio
-from board.host import UsageError, say, user_cache
+from board.host import UsageError, say
 from board.images import formats, juno, linux, needs
 from board.images.boards import BOARDS, SCMI, Board
 from board.images.formats import MIB
@@ -95,7 +96,7 @@ def _command_line(request: Request, purpose: str = "") -> str:
     return line
 
 
-def _profile(request: Request, host_agent: Path) -> bytes:
+def _profile(request: Request, host_agent: Path) -> recordings.Carried:
     built_in = {path.stem: path for path in [*CONFIGS.glob("*.yaml"), HERE / "juno.yaml"]}
     name = request.profile or request.board
     path = built_in.get(name.lower(), Path(os.path.expanduser(name)))
@@ -104,7 +105,7 @@ def _profile(request: Request, host_agent: Path) -> bytes:
     plan = subprocess.run(command, capture_output=True, text=True, errors="replace", check=False)
     if plan.returncode:
         raise UsageError(f"PROFILE: the agent refuses it:\n{plan.stderr.rstrip()}")
-    return content
+    return recordings.of_profile(content, path.parent)
 
 
 def _device_tree(path: Path) -> bytes:
@@ -128,7 +129,11 @@ def _kernel(request: Request) -> tuple[Linux, dict[str, bytes]]:
 
 
 def _initramfs(
-    request: Request, program: bytes, profile: bytes, modules: dict[str, bytes], dtb: bytes | None
+    request: Request,
+    program: bytes,
+    own: recordings.Carried,
+    modules: dict[str, bytes],
+    dtb: bytes | None,
 ) -> bytes:
     image = Cpio()
     image.character_device("/dev/console", 5, 1)
@@ -136,7 +141,7 @@ def _initramfs(
     image.file("/init", program, 0o755)
     # With none, the board's compatible picks the revision's own.
     if request.profile or request.board != "juno":
-        image.file(agent.PROFILE, profile)
+        image.file(agent.PROFILE, own.profile)
     listing = ""
     for name, code in modules.items():
         image.file(f"/lib/modules/{name}.ko", code)
@@ -147,12 +152,11 @@ def _initramfs(
         listing += "\n"
     image.file(MODULE_LIST, listing.encode())
 
-    cache = Path(os.environ.get(agent.RECORDINGS_VARIABLE) or user_cache() / "sightline")
-    files = [path for name in agent.RECORDING_FILES for path in cache.glob(f"*/*/{name}")]
-    for path in files:
-        image.file(f"{RECORDINGS}/{path.relative_to(cache)}", path.read_bytes())
-    if not files:
-        say("no recordings are cached, so the decode cases will skip; `sightline fetch` gets them")
+    fetched = recordings.fetched(RECORDINGS)
+    for place, path in (fetched | own.files).items():
+        image.file(place, path.read_bytes())
+    if not fetched:
+        say("no recordings are cached, so their cases will skip; `sightline fetch` gets them")
     return _gzip(bytes(image))
 
 
@@ -176,11 +180,9 @@ def _extlinux(command_line: str, has_dtb: bool) -> bytes:
     return "\n\t".join(["default sightline\nlabel sightline", *lines]).encode() + b"\n"
 
 
-def _fill(out: Path, request: Request, program: bytes, host_agent: Path) -> None:
+def _fill(out: Path, request: Request, program: bytes, own: recordings.Carried) -> None:
     board = BOARDS[request.board]
-    _check(request)
     line, disk_line = _command_line(request), _command_line(request, DISK_ARGUMENTS)
-    profile = _profile(request, host_agent)
     dtb = _device_tree(request.dtb) if request.dtb else None
     if dtb and b"arm,scmi" in dtb:
         platform = {
@@ -188,10 +190,10 @@ def _fill(out: Path, request: Request, program: bytes, host_agent: Path) -> None
         }
         board = replace(board, platform=platform | SCMI)
     found, ours = _kernel(request)
-    expected = needs.of_profile(profile)
+    expected = needs.of_profile(own.profile)
     modules = ours | needs.modules(found, board, expected)
     needs.report(found, board, expected)
-    initramfs = _initramfs(request, program, profile, modules, dtb)
+    initramfs = _initramfs(request, program, own, modules, dtb)
 
     files = {"Image": found.image, "initramfs.cpio.gz": initramfs}
     files |= {"board.dtb": dtb} if dtb else {}
@@ -201,7 +203,7 @@ def _fill(out: Path, request: Request, program: bytes, host_agent: Path) -> None
         tree = out / "board.dtb" if dtb else None
         juno.build(out, out / "initramfs.cpio.gz", out / "Image", tree, request.images_txt)
     menu = {"extlinux/extlinux.conf": _extlinux(disk_line, bool(dtb))}
-    formats.disk(out / "disk.img", files | menu | {"profile.yaml": profile})
+    formats.disk(out / "disk.img", files | menu | {"profile.yaml": own.profile})
     formats.script(out / "boot.scr", _fit_script(board, line, bool(dtb)))
     if board.ram is None:
         formats.fit(out / "sightline.itb", found.image, None, initramfs, dtb)
@@ -226,6 +228,12 @@ def _write_checksums(out: Path) -> None:
     (out / "SHA256SUMS").write_text("".join(lines))
 
 
+def _check_outside(out: Path, inputs: Iterable[Path]) -> None:
+    for path in inputs:
+        if path.resolve().is_relative_to(out.resolve()):
+            raise UsageError(f"{path} is in the folder that this build replaces; move it out")
+
+
 def build(request: Request, agent_path: Path, host_agent: Path, parent: Path) -> Path:
     """The board's folder is replaced whole, and only by a build that has succeeded."""
     if request.board not in BOARDS:
@@ -233,15 +241,16 @@ def build(request: Request, agent_path: Path, host_agent: Path, parent: Path) ->
         raise UsageError(f"{problem}; choose from {', '.join(BOARDS)}")
     out = parent.absolute() / request.board
     inputs = [value for value in astuple(request) if isinstance(value, Path)]
-    for path in [*inputs, Path(os.path.expanduser(request.profile))]:
-        if path.resolve().is_relative_to(out.resolve()):
-            raise UsageError(f"{path} is in the folder that this build replaces; move it out")
+    _check_outside(out, [*inputs, Path(os.path.expanduser(request.profile))])
     parent.mkdir(parents=True, exist_ok=True)
     with tempfile.TemporaryDirectory(dir=out.parent, prefix=".partial-") as scratch:
         partial = Path(scratch) / request.board
         partial.mkdir()
         try:
-            _fill(partial, request, agent.read_program(agent_path), host_agent)
+            _check(request)
+            own = _profile(request, host_agent)
+            _check_outside(out, own.files.values())
+            _fill(partial, request, agent.read_program(agent_path), own)
         except Exception:
             if out.exists():
                 say(f"{out} still holds the images of an earlier build")

@@ -10,14 +10,12 @@ from itertools import pairwise
 from pathlib import Path
 from typing import TextIO
 
-from board.cpio import Cpio
-from board.host import BoardError, UsageError, user_cache
+from board import recordings
+from board.host import BoardError, UsageError
 from board.virtual import keep, network
 from board.virtual.machine import Machine
 
-RECORDINGS_VARIABLE = "PERF_TEST_AUXTRACE_DECODER"
 RECORDINGS = "/recordings"
-RECORDING_FILES = ("perf.data", "perf.data.inject", "perf.data.tar.bz2")
 PROFILE = "/etc/sightline/profile.yaml"
 TAP_HEADER = "TAP version 13"
 
@@ -77,22 +75,15 @@ def with_links(machine: Machine, args: str) -> Machine:
     return replace(machine, forward=port, files=files)
 
 
-def _profile(profile: str) -> tuple[str, bytes | None]:
-    """What the agent is told, and the file that goes with it. A plain word is a built-in name."""
+def _profile(profile: str) -> tuple[str, recordings.Carried | None]:
+    """What the agent is told, and the files that go with it. A plain word is a built-in name."""
     if re.fullmatch(r"[\w-]+", profile, re.ASCII) and not Path(profile).is_file():
         return profile, None
+    path = Path(os.path.expanduser(profile))
     try:
-        return PROFILE, Path(profile).read_bytes()
+        return PROFILE, recordings.of_profile(path.read_bytes(), path.parent)
     except OSError as error:
         raise UsageError(f"cannot read the profile {profile}: {error.strerror}") from None
-
-
-def _add_recordings(image: Cpio) -> None:
-    root = Path(os.environ.get(RECORDINGS_VARIABLE) or user_cache() / "sightline")
-    image.folder(RECORDINGS)
-    for name in RECORDING_FILES:
-        for path in filter(Path.is_file, root.glob(f"*/*/{name}")):
-            image.file(f"{RECORDINGS}/{path.relative_to(root)}", path.read_bytes())
 
 
 class TapStream:
@@ -115,18 +106,20 @@ class TapStream:
 def _boot(agent: Path, machine: Machine, args: str, profile: str, out: TextIO) -> int:
     machine = with_links(machine, args)
     program = read_program(agent)
-    profile_name, profile_file = _profile(profile) if profile else ("", None)
+    profile_name, own = _profile(profile) if profile else ("", None)
     settings = (
-        f"{RECORDINGS_VARIABLE}={RECORDINGS}",
+        f"{recordings.VARIABLE}={RECORDINGS}",
         f"sightline.profile={profile_name}" if profile else "",
     )
     command_line = machine.command_line([*settings, "--", *_init_arguments(args)])
 
     image = machine.image()
     image.file("/init", program, 0o755)
-    if profile_file is not None:
-        image.file(PROFILE, profile_file)
-    _add_recordings(image)
+    image.folder(RECORDINGS)
+    if own:
+        image.file(PROFILE, own.profile)
+    for place, path in (recordings.fetched(RECORDINGS) | (own.files if own else {})).items():
+        image.file(place, path.read_bytes())
     return machine.boot(image, command_line, TapStream(out).write)
 
 
