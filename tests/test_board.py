@@ -7,6 +7,7 @@ import subprocess
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
+from xml.etree import ElementTree
 
 import pytest
 
@@ -15,7 +16,7 @@ from board.cpio import Cpio
 from board.host import BoardError
 from board.virtual import agent, console, faults, referee
 from board.virtual.machine import Machine
-from tests.harness import HOST_AGENT
+from tests.harness import HOST_AGENT, on_host
 
 ROOT = Path(__file__).resolve().parent.parent
 KIB = 1024
@@ -702,8 +703,25 @@ def test_a_kernel_message_at_any_point_leaves_the_output_whole() -> None:
         assert [line.text for line in lines if not line.from_kernel] == output.decode().splitlines()
 
 
+def test_junit_comes_on_stdout_as_one_document() -> None:
+    args = "--args=--only unwind_attr --format junit"
+    done = launch(f"--agent={referee.BUILT_AGENT}", "--board=virtual-bare", "--cpus=1", args)
+    cases = ElementTree.fromstring(done.stdout).findall("testsuite/testcase")
+    assert (done.returncode, [case.get("name") for case in cases]) == (0, ["unwind_attr"])
+
+
+@pytest.mark.parametrize("form", ["tap", "lava", "junit"])
+def test_a_report_in_any_format_is_told_from_what_came_before(form: str, capsys) -> None:
+    report, out = on_host("run", "--only=etm_calls", f"--format={form}").tap, io.StringIO()
+    stream = agent.ReportStream(out)
+    for line in ["sightline: a warning", *report.splitlines()]:
+        stream.write(line)
+    assert "etm_calls" in report
+    assert (out.getvalue(), capsys.readouterr().err) == (report, "sightline: a warning\n")
+
+
 def test_a_lost_result_fails_the_run() -> None:
-    stream = agent.TapStream(io.StringIO())
+    stream = agent.ReportStream(io.StringIO())
     stream.write("TAP version 13")
     with pytest.raises(BoardError, match="result 1 was lost"):
         stream.write("ok 2 case")

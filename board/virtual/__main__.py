@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: MIT
-"""Boot the virtual board with the agent as process 1, and print its TAP."""
+"""Boot the virtual board with the agent as process 1, and print its report."""
 
 import argparse
 import signal

@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: MIT
-"""Runs the agent as the board's process 1, and passes on its TAP."""
+"""Runs the agent as the board's process 1, and passes on its report."""
 
 import os
 import re
@@ -18,10 +18,13 @@ from board.virtual.machine import Machine
 RECORDINGS = "/recordings"
 PROFILE = "/etc/sightline/profile.yaml"
 TAP_HEADER = "TAP version 13"
+LAVA_HEADER = "#= begin ;"
+JUNIT_HEADER = '<?xml version="1.0" encoding="UTF-8"?>'
 
 # The kernel panics if process 1 is given more.
 MAX_INIT_ARGUMENTS = 31
 
+_NOT_XML = ("sightline: ", "# exit status ")
 _RESULT = re.compile(r"(?:not )?ok (\d+)")
 _PEER = re.compile(r"(?:tcp|tls)://([^,/]*):(\d+)", re.IGNORECASE)
 
@@ -86,21 +89,28 @@ def _profile(profile: str) -> tuple[str, recordings.Carried | None]:
         raise UsageError(f"cannot read the profile {profile}: {error.strerror}") from None
 
 
-class TapStream:
-    """Writes TAP to `out`, and whatever comes before its header to stderr."""
+class ReportStream:
+    """Writes the report to `out`, in any format, and what is no part of it to stderr."""
 
     def __init__(self, out: TextIO) -> None:
         self._out = out
-        self._started = False
+        self._header = ""
         self._results = 0
 
-    def write(self, line: str) -> None:
-        self._started |= line == TAP_HEADER
-        if self._started and (result := _RESULT.match(line)):
+    def _count(self, line: str) -> None:
+        if result := _RESULT.match(line):
             self._results += 1
             if int(result[1]) != self._results:
                 raise BoardError(f"result {self._results} was lost on the console")
-        print(line, file=self._out if self._started else sys.stderr, flush=True)
+
+    def write(self, line: str) -> None:
+        if not self._header and line in (TAP_HEADER, LAVA_HEADER, JUNIT_HEADER):
+            self._header = line
+        if self._header == TAP_HEADER:
+            self._count(line)
+        # Readers of the other two pass over a line that is not theirs, but an XML parser does not.
+        stray = self._header == JUNIT_HEADER and line.startswith(_NOT_XML)
+        print(line, file=self._out if self._header and not stray else sys.stderr, flush=True)
 
 
 def _boot(agent: Path, machine: Machine, args: str, profile: str, out: TextIO) -> int:
@@ -120,7 +130,7 @@ def _boot(agent: Path, machine: Machine, args: str, profile: str, out: TextIO) -
         image.file(PROFILE, own.profile)
     for place, path in (recordings.fetched(RECORDINGS) | (own.files if own else {})).items():
         image.file(place, path.read_bytes())
-    return machine.boot(image, command_line, TapStream(out).write)
+    return machine.boot(image, command_line, ReportStream(out).write)
 
 
 def run(
@@ -131,6 +141,6 @@ def run(
     profile: str = "",
     out: TextIO | None = None,
 ) -> int:
-    """Stream the agent's TAP to `out` (stdout by default) and return its exit status."""
+    """Stream the agent's report to `out` (stdout by default) and return its exit status."""
     with keep.collecting(_split(args)) as words:
         return _boot(agent, machine or Machine(), shlex.join(words), profile, out or sys.stdout)
