@@ -12,10 +12,10 @@
 
 #define ATTRIBUTE_LIMIT (64 * KIB)
 
-int file_read(const char *path, size_t limit, struct buf *out, struct error *err)
+int file_read(const char *path, u64 limit, struct buf *out, struct error *err)
 {
 	AUTO_CLOSE int fd = open(path, O_RDONLY | O_CLOEXEC);
-	size_t total = 0;
+	u64 total = 0;
 	char chunk[4096];
 	ssize_t got;
 
@@ -26,8 +26,8 @@ int file_read(const char *path, size_t limit, struct buf *out, struct error *err
 			return error_set(err, "%s: %m", path);
 		total += (size_t)got;
 		if (total > limit)
-			return error_set(err, "%s: longer than the limit of %zu bytes", path,
-					 limit);
+			return error_set(err, "%s: longer than the limit of %" PRIu64 " bytes",
+					 path, limit);
 		buf_append(out, chunk, (size_t)got);
 	}
 	return 0;

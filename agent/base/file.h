@@ -15,7 +15,7 @@
 	} while (0)
 
 /* Appends the file to out. One longer than limit is refused without being read to its end. */
-int file_read(const char *path, size_t limit, struct buf *out, struct error *err);
+int file_read(const char *path, u64 limit, struct buf *out, struct error *err);
 
 /* A sysfs or procfs attribute without its newline, to be freed; NULL if it cannot be read. */
 char *file_text(const char *fmt, ...) PRINTF(1, 2);

@@ -40,10 +40,10 @@ void parcel_end(struct buf *out)
 static struct parcel_file next_part(struct cursor *in)
 {
 	struct parcel_file part = { .name = cursor_text(in, NAME_SIZE) };
-	u64 size = cursor_u64(in);
+	struct cursor content = cursor_take(in, cursor_u64(in), 1);
 
-	part.bytes = cursor_skip(in, size);
-	part.size = (size_t)size;
+	part.bytes = content.at;
+	part.size = content.left;
 	return part;
 }
 

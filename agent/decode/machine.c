@@ -288,7 +288,7 @@ const u8 *machine_code(const struct machine *machine, const struct thread *threa
 	offset = address - map->start + map->offset;
 	if (offset >= map->program->code_size)
 		return NULL;
-	*size = MIN(map->program->code_size - offset, map->end - address);
+	*size = (size_t)MIN(map->program->code_size - offset, map->end - address);
 	return map->program->code + offset;
 }
 

@@ -22,8 +22,15 @@ struct block {
 
 static _Thread_local struct block *spare[SIZES];
 
+/* The mangled name spells the type of size_t. */
+#if SIZE_MAX > UINT32_MAX
+#define OPERATOR_NEW "_Znwm"
+#else
+#define OPERATOR_NEW "_Znwj"
+#endif
+
 /* The runtime's other forms of new and delete call these two. */
-void *operator_new(size_t size) __asm__("_Znwm");
+void *operator_new(size_t size) __asm__(OPERATOR_NEW);
 void operator_delete(void *object) __asm__("_ZdlPv");
 
 void *operator_new(size_t size)

@@ -95,10 +95,10 @@ static bool take_bytes(struct aux_block *block, const struct aux_chunk *chunk, u
 	if (chunk->ring != ring || into > chunk->size)
 		return false;
 	if (block->flags & PERF_AUX_FLAG_OVERWRITE) {
-		block->size = MIN(block->announced, into);
+		block->size = (size_t)MIN(block->announced, into);
 		into -= block->size;
 	} else if (block->announced <= chunk->size - into || chunk->cut) {
-		block->size = MIN(block->announced, chunk->size - into);
+		block->size = (size_t)MIN(block->announced, chunk->size - into);
 	}
 	if (!block->size)
 		return false;
@@ -232,7 +232,7 @@ void perfdata_add_auxtrace(struct perfdata *data, u32 ring, int cpu, int tid, u6
 
 	perfdata_add_record(data, RECORD_AUXTRACE, &body, sizeof(body));
 	buf_append(&data->records, bytes, size);
-	buf_append(&data->records, &(u64){ 0 }, body.size - size);
+	buf_append(&data->records, &(u64){ 0 }, (size_t)body.size - size);
 }
 
 const char *aux_kind_name(enum aux_kind kind)

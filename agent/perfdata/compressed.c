@@ -64,8 +64,9 @@ static int expand_record(struct expansion *expansion, const struct perf_record *
 			 struct error *err)
 {
 	struct cursor body = cursor_of(record->body, record->size);
-	size_t size = record->type == RECORD_COMPRESSED2 ? cursor_u64(&body) : body.left;
-	ZSTD_inBuffer in = { .src = cursor_skip(&body, size), .size = size };
+	u64 size = record->type == RECORD_COMPRESSED2 ? cursor_u64(&body) : body.left;
+	struct cursor packed = cursor_take(&body, size, 1);
+	ZSTD_inBuffer in = { .src = packed.at, .size = packed.left };
 	bool filled = false;
 
 	if (body.overrun)

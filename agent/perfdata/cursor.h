@@ -76,23 +76,29 @@ static inline int cursor_int(struct cursor *in)
 	return (int)cursor_u32(in);
 }
 
+/* Takes the next count items, as a cursor of their own; overrun if they are not all there. */
+static inline struct cursor cursor_take(struct cursor *in, u64 count, size_t item_size)
+{
+	size_t before = in->left;
+	const u8 *start = cursor_array(in, count, item_size);
+
+	return in->overrun ? *in : cursor_of(start, before - in->left);
+}
+
 /* The size bytes that lie offset bytes ahead; overrun if they are not all there. */
 static inline struct cursor cursor_slice(struct cursor in, u64 offset, u64 size)
 {
-	const u8 *start;
-
 	cursor_skip(&in, offset);
-	start = cursor_skip(&in, size);
-	return in.overrun ? in : cursor_of(start, size);
+	return cursor_take(&in, size, 1);
 }
 
 /* Text padded with NULs to size bytes; "" if it is not terminated. */
 static inline const char *cursor_text(struct cursor *in, u64 size)
 {
-	const u8 *text = cursor_skip(in, size);
+	struct cursor text = cursor_take(in, size, 1);
 
-	if (text && memchr(text, '\0', size))
-		return (const char *)text;
+	if (text.left && memchr(text.at, '\0', text.left))
+		return (const char *)text.at;
 	in->overrun = true;
 	return "";
 }

@@ -48,20 +48,20 @@ static int read_header(const struct perfdata *data, struct file_header *header, 
 static int read_events(struct perfdata *data, const struct file_header *header, struct error *err)
 {
 	struct cursor in = slice(data, header->attrs.offset, header->attrs.size);
-	size_t attr_size = header->attr_size - sizeof(struct section);
 	size_t id_room = data->file.size;
 	bool sound = in.left && header->attr_size >= PERF_ATTR_SIZE_VER0 + sizeof(struct section);
 
 	while (sound && in.left) {
-		const u8 *attr = cursor_skip(&in, attr_size);
+		struct cursor attr =
+			cursor_take(&in, header->attr_size - sizeof(struct section), 1);
 		struct cursor ids = read_section(data, &in);
 
 		/* Lists that overlap could otherwise multiply a small file into gigabytes. */
-		sound = attr && !ids.overrun && ids.left <= id_room;
+		sound = !attr.overrun && !ids.overrun && ids.left <= id_room;
 		if (!sound)
 			break;
 		id_room -= ids.left;
-		perfdata_read_event(data, attr, attr_size, ids);
+		perfdata_read_event(data, attr.at, attr.left, ids);
 	}
 	return sound ? 0 :
 		       error_set(err, "the list of events at offset %" PRIu64 " is cut or damaged",
@@ -96,7 +96,7 @@ static int read_sections(struct perfdata *data, const struct file_header *header
 	if (header->data.offset > data->file.size)
 		return error_set(err, "the file is cut short at offset %zu, before its records",
 				 data->file.size);
-	room = data->file.size - header->data.offset;
+	room = data->file.size - (size_t)header->data.offset;
 	data->records.data = (char *)data->file.bytes + header->data.offset;
 	data->records.len = room;
 	data->cut = !header->data.size || header->data.size > room;
@@ -114,7 +114,7 @@ static int read_sections(struct perfdata *data, const struct file_header *header
 			data->file.size, header->data.offset + header->data.size);
 		return PERFDATA_PARTIAL;
 	}
-	data->records.len = header->data.size;
+	data->records.len = (size_t)header->data.size;
 	return read_features(data, header, err);
 }
 

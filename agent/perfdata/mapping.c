@@ -29,6 +29,8 @@ int mapping_open(struct mapping *mapping, const char *path, struct error *err)
 		return error_set(err, "%m");
 	if (!status.st_size)
 		return 0;
+	if ((u64)status.st_size > PTRDIFF_MAX)
+		return error_set(err, "too large for a 32-bit build, which reads less than 2 GiB");
 	bytes = mmap(NULL, (size_t)status.st_size, PROT_READ, MAP_PRIVATE, fd, 0);
 	if (bytes == MAP_FAILED)
 		return error_set(err, "cannot be mapped: %m");

@@ -58,7 +58,7 @@ int perfdata_next(const struct perfdata *data, size_t *offset, struct perf_recor
 		  struct error *err)
 {
 	struct perf_event_header header;
-	struct cursor in;
+	struct cursor in, payload;
 
 	if (*offset >= data->records.len)
 		return 0;
@@ -73,8 +73,9 @@ int perfdata_next(const struct perfdata *data, size_t *offset, struct perf_recor
 				 record->offset, header.size);
 	record->size = in.overrun ? 0 : header.size - sizeof(header);
 	record->body = cursor_skip(&in, record->size);
-	record->payload_size = in.overrun ? 0 : payload_size(record);
-	record->payload = cursor_skip(&in, record->payload_size);
+	payload = cursor_take(&in, in.overrun ? 0 : payload_size(record), 1);
+	record->payload = payload.at;
+	record->payload_size = payload.left;
 	if (in.overrun)
 		return error_set(err, "the record at offset %zu is cut short", record->offset);
 	mapping_pass(&data->file, record->body - sizeof(header), in.at);

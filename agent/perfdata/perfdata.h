@@ -15,8 +15,8 @@
 #define BUILD_ID_MAX 20
 /* Several times the tracepoints of any kernel. */
 #define PERFDATA_MOST_EVENTS 8192
-/* The most that a stream or an expanded recording may take. */
-#define PERFDATA_MEMORY_GIB 2
+/* The most that a stream or an expanded recording may take. A 32-bit process must hold both. */
+#define PERFDATA_MEMORY_GIB (SIZE_MAX > UINT32_MAX ? 2 : 1)
 
 enum {
 	/* The file is cut or unfinished, as err says, but its records can be read up to there. */

@@ -106,8 +106,10 @@ static void parse_sample(struct cursor *in, const struct perf_event_attr *attr,
 	if (type & PERF_SAMPLE_READ)
 		skip_read_values(in, attr->read_format);
 	if (type & PERF_SAMPLE_CALLCHAIN) {
-		sample->chain_len = cursor_u64(in);
-		sample->chain = cursor_array(in, sample->chain_len, sizeof(u64));
+		struct cursor chain = cursor_take(in, cursor_u64(in), sizeof(u64));
+
+		sample->chain = chain.at;
+		sample->chain_len = chain.left / sizeof(u64);
 	}
 	if (type & PERF_SAMPLE_RAW)
 		cursor_skip(in, cursor_u32(in));

@@ -33,7 +33,7 @@ static int read_tracer(const struct perfdata *data, struct cursor *in, u64 versi
 		return error_set(err, "CPU %d has ETMv3 or PTM; only ETMv4 and ETE are decoded",
 				 tracer->cpu);
 	count = version ? cursor_u64(in) : COMMON_PARAMETERS;
-	words = cursor_of(cursor_array(in, count, sizeof(u64)), count * sizeof(u64));
+	words = cursor_take(in, count, sizeof(u64));
 	if (in->overrun || count < COMMON_PARAMETERS || (magic != MAGIC_ETMV4 && !tracer->ete))
 		return aux_info_damaged(data, "cs_etm", err);
 	tracer->configr = (u32)cursor_u64(&words);

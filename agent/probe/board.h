@@ -86,8 +86,9 @@ struct board {
 	char *root;		/* "" for the running system */
 	const char *compatible; /* the most specific, or NULL */
 	char release[72];	/* the kernel's */
-	bool arm64;
-	u64 mem_available; /* bytes; 0 if unknown */
+	bool arm64;		/* the kernel is */
+	bool narrow_agent;	/* this is a 32-bit build, which has no workloads to trace */
+	u64 mem_available;	/* bytes; 0 if unknown */
 	u64 page_size;
 	struct cpuset online;
 	struct cpuset usable;	/* online, and open to this process */

@@ -254,6 +254,16 @@ static void check_spe(const struct board *board, struct findings *findings)
 
 void diagnose_hardware(const struct board *board, struct findings *findings)
 {
+	if (board->narrow_agent) {
+		error_write_fix(
+			finding_add(findings, TOPIC_ANY,
+				    "a 32-bit build does not test live CoreSight or SPE trace"),
+			"%s",
+			board->arm64 ?
+				"this kernel is arm64, so run the aarch64 build" :
+				"if the cores are 64-bit, boot an arm64 kernel and run the aarch64 build");
+		return;
+	}
 	if (!board->arm64) {
 		error_write_fix(finding_add(findings, TOPIC_ANY,
 					    "CoreSight and SPE are tested on arm64 only"),

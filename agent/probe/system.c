@@ -5,6 +5,7 @@
 #include <stdio.h>
 #include <string.h>
 #include <sys/auxv.h>
+#include <sys/utsname.h>
 #include <unistd.h>
 
 #include "probe/board.h"
@@ -49,7 +50,11 @@ static void probe_architecture(struct board *board, const struct tree *tree)
 
 	tree_grep(tree, "/proc/cpuinfo", "^(Features.*|vendor_id)", &lines);
 	features = value_of(&lines, "Features");
-	board->arm64 = arch ? !strcmp(arch, "aarch64") : !value_of(&lines, "vendor_id");
+	if (arch)
+		board->arm64 = !strcmp(arch, "aarch64");
+	else
+		board->arm64 =
+			!value_of(&lines, "vendor_id") && !(features && strstr(features, "thumb"));
 	board->signs_pointers = features && strstr(features, " paca");
 	board->page_size = kib_of(tree, "/proc/self/smaps", "KernelPageSize");
 	if (board->page_size != 16 * KIB && board->page_size != 64 * KIB)
@@ -59,14 +64,18 @@ static void probe_architecture(struct board *board, const struct tree *tree)
 /* These answer even where /proc is not mounted. */
 static void ask_running_kernel(struct board *board)
 {
+	struct utsname system;
 	cpu_set_t allowed;
 
+	uname(&system);
+	/* armv8l is what an arm64 kernel calls itself under linux32. */
+	board->arm64 = !strcmp(system.machine, "aarch64") || !strcmp(system.machine, "armv8l");
+	board->narrow_agent = sizeof(void *) < sizeof(u64);
 	board->page_size = (u64)getpagesize();
 #ifdef __aarch64__
-	board->arm64 = true;
 	board->signs_pointers = getauxval(AT_HWCAP) & HWCAP_PACA;
 #else
-	board->arm64 = false;
+	board->signs_pointers = false;
 #endif
 	if (sched_getaffinity(0, sizeof(allowed), &allowed))
 		return;

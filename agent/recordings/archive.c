@@ -90,12 +90,12 @@ static int check_rest(struct archive *archive, struct error *err)
 	return 0;
 }
 
-static int skip(struct archive *archive, size_t size, struct error *err)
+static int skip(struct archive *archive, u64 size, struct error *err)
 {
 	char scrap[16 * KIB];
 
 	for (size_t part; size; size -= part) {
-		part = MIN(size, sizeof(scrap));
+		part = (size_t)MIN(size, sizeof(scrap));
 		if (inflate(archive, scrap, part, err))
 			return -1;
 	}
@@ -136,19 +136,21 @@ static bool is_wanted(const struct archive *archive, const struct build_id *id)
 	return false;
 }
 
-static int read_member(struct archive *archive, size_t size, struct error *err)
+static int read_member(struct archive *archive, u64 claimed, struct error *err)
 {
-	size_t padded = ROUND_UP(size, TAR_BLOCK);
 	AUTO_FREE u8 *bytes = xcalloc(1, TAR_BLOCK);
 	struct elf_identity identity;
+	size_t size, padded;
 
 	if (inflate(archive, bytes, TAR_BLOCK, err))
 		return -1;
 	if (memcmp(bytes, ELFMAG, SELFMAG) != 0)
-		return skip(archive, padded - TAR_BLOCK, err);
-	if (size > PROGRAM_LIMIT)
+		return skip(archive, ROUND_UP(claimed, TAR_BLOCK) - TAR_BLOCK, err);
+	if (claimed > PROGRAM_LIMIT)
 		return error_set(err, "it holds a program over the limit of %" PRIu64 " MiB",
 				 PROGRAM_LIMIT / MIB);
+	size = (size_t)claimed;
+	padded = ROUND_UP(size, TAR_BLOCK);
 	/* The size is only a claim, so memory is taken as the bytes arrive. */
 	for (size_t have = TAR_BLOCK, part; have < padded; have += part) {
 		part = MIN(padded - have, MAX(have, FIRST_ALLOCATION));
@@ -171,7 +173,7 @@ static int read_members(struct archive *archive, struct error *err)
 	for (;;) {
 		struct tar_header header;
 		char digits[sizeof(header.size) + 1] = "", *end;
-		size_t size;
+		u64 size;
 
 		if (inflate(archive, &header, sizeof(header), err))
 			return -1;

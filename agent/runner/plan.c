@@ -122,7 +122,7 @@ bool hold_to_expectations(struct verdict *verdict, const struct test_case *test,
 		if (verdict->outcome == OUTCOME_FAIL)
 			verdict_note(verdict, "%.190s", err.cause);
 		verdict_error(verdict, STAGE_SETUP, &err);
-	} else if (verdict->outcome == OUTCOME_SKIP && verdict->refused &&
+	} else if (verdict->outcome == OUTCOME_SKIP && (verdict->refused || board->narrow_agent) &&
 		   expects(&profile->expect, test->def->needs)) {
 		error_write_context(&err, "the profile expects this hardware to be tested");
 		verdict_error(verdict, STAGE_SETUP, &err);

@@ -86,7 +86,7 @@ static bool play_naps(struct trial *trial, const struct site *site, bool off)
 					 .count = 1,
 					 .value = calls_value((u16)i, NAP_US) };
 	return on_then_off(trial, &pair, naps,
-			   MIN(trial_work(trial, ARRAY_SIZE(naps)), ARRAY_SIZE(naps)), off);
+			   (size_t)MIN(trial_work(trial, ARRAY_SIZE(naps)), ARRAY_SIZE(naps)), off);
 }
 
 static bool attempt_timestamps(struct trial *trial, const struct site *site)

@@ -164,11 +164,10 @@ const struct case_def etm_disable = {
 /* First the threads hand over between markers; then they yield in the middle of their calls. */
 static bool attempt_context_switch(struct trial *trial, const struct site *site)
 {
-	size_t count = MAX(trial_work(trial, SWITCHES), 2);
+	size_t count = (size_t)MAX(MIN(trial_work(trial, SWITCHES), SWITCHES), 2);
 	int cpu = cpuset_first(&site->cpus);
 	struct deed markers[SWITCHES], yielders[2];
 
-	count = MIN(count, ARRAY_SIZE(markers));
 	for (u32 i = 0; i < count; i++)
 		markers[i] = marker_deed(i % 2, cpu, i);
 	for (u32 i = 0; i < ARRAY_SIZE(yielders); i++)
@@ -193,12 +192,12 @@ const struct case_def etm_context_switch = {
 
 static bool attempt_migration(struct trial *trial, const struct site *site)
 {
-	size_t hops = MAX(trial_work(trial, MAX(cpuset_count(&site->cpus) + 1, HOPS)), 2);
+	u64 work = trial_work(trial, MAX(cpuset_count(&site->cpus) + 1, HOPS));
+	size_t hops = (size_t)MAX(MIN(work, CREW_DEEDS), 2);
 	struct deed deeds[CREW_DEEDS];
 
 	if (cpuset_count(&site->cpus) < 2)
 		return etm_needs_two_cpus(trial, site);
-	hops = MIN(hops, ARRAY_SIZE(deeds));
 	for (u32 i = 0; i < hops; i++)
 		deeds[i] = marker_deed(0, cpuset_nth(&site->cpus, i), i);
 	return etm_play(trial, site, deeds, hops, CREW_IN_TURN);

@@ -151,6 +151,9 @@ static bool attempt_leaf(struct trial *trial, const struct site *site)
 
 static bool attempt_signed(struct trial *trial, const struct site *site)
 {
+	if (trial->board->narrow_agent)
+		return trial_pass_over(trial, "32-bit build",
+				       "32-bit programs have no pointer authentication");
 	if (!trial->board->signs_pointers)
 		return trial_pass_over(trial, "no pointer authentication",
 				       "the CPU or the kernel does not sign return addresses");

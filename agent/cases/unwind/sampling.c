@@ -24,9 +24,11 @@ static bool in_leaf(const struct statement *said, u64 pc)
 
 void unwind_core_types(const struct trial *trial, struct sites *sites)
 {
-	struct cpuset cpus = board_core_types(trial->board, &trial->board->usable);
+	const struct board *board = trial->board;
+	struct cpuset cpus = board_core_types(board, &board->usable);
 
-	sites_add_each(trial, &cpus, sites);
+	/* A 32-bit kernel has no MIDR in sysfs, so any of its cores may be of another type. */
+	sites_add_each(trial, board->narrow_agent && !board->arm64 ? &board->usable : &cpus, sites);
 }
 
 u32 unwind_max_stack(const struct trial *trial)
