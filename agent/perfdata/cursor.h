@@ -97,7 +97,7 @@ static inline const char *cursor_text(struct cursor *in, u64 size)
 {
 	struct cursor text = cursor_take(in, size, 1);
 
-	if (text.left && memchr(text.at, '\0', text.left))
+	if (text.at && memchr(text.at, '\0', text.left))
 		return (const char *)text.at;
 	in->overrun = true;
 	return "";
