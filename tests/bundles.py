@@ -2,13 +2,16 @@
 """Finds bundles, replays them, and has perf read them."""
 
 import re
+import struct
 import subprocess
 from collections import defaultdict
 from pathlib import Path
 
 from board import perf
-from tests.harness import SANITISED_AGENT, Case, Run, on_host
+from tests.harness import ROOT, SANITISED_AGENT, Case, Run, on_host
 
+STORED = ROOT / "tests/data/bundles"
+MAGIC = b"\x7fsightline parcel 1\n"
 TOLD = ("stage", "cause", "wanted", "found", "fix")
 RETOLD = "the board's verdict is retold"
 
@@ -16,6 +19,11 @@ RETOLD = "the board's verdict is retold"
 def bundles_in(folder: Path) -> dict[str, Path]:
     """By the name of the case."""
     return {path.name.partition("-")[0]: path for path in folder.iterdir() if path.is_dir()}
+
+
+def parcel(name: str, files: dict[str, bytes]) -> bytes:
+    parts = [(name, b""), *files.items(), ("", b"")]
+    return MAGIC + b"".join(struct.pack("<88sQ", n.encode(), len(b)) + b for n, b in parts)
 
 
 def replay(bundle: Path) -> Run:

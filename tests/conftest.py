@@ -1,8 +1,21 @@
 # SPDX-License-Identifier: MIT
-"""Keeps every test offline, whichever way pytest was started."""
+"""What every test shares, whichever way pytest was started."""
 
 import os
 
+import pytest
+
 from board import recordings
 
+# With this set nothing is fetched, so no test goes online.
 os.environ[recordings.VARIABLE] = str(recordings.cache())
+
+pytest.register_assert_rewrite("tests.bundles", "tests.decoding", "tests.lab", "tests.refereed")
+
+
+@pytest.fixture
+def lab(tmp_path):
+    from tests.lab import Lab  # only now that its assertions will be rewritten
+
+    with Lab(tmp_path) as running:
+        yield running

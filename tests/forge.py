@@ -11,6 +11,9 @@ BUILD_ID = b"the input itself...."  # as the fuzzers' harnesses know it
 MMAP, COMM, MMAP2, AUX, ITRACE_START, HW_ID = 1, 3, 10, 11, 12, 21
 ATTR, BUILD_ID_RECORD, AUXTRACE_INFO, AUXTRACE, TIME_CONV = 64, 67, 70, 71, 79
 FEATURE_BUILD_ID, FEATURE_EVENT_DESC, FEATURE_AUXTRACE = 2, 12, 18
+SAMPLE, FINISHED_ROUND, EVENT_UPDATE, COMPRESSED, COMPRESSED2 = 9, 68, 78, 81, 83
+# A zstd frame with a window of 128 KiB. perf never ends its frame either.
+FRAME = bytes.fromhex("28b52ffd0038")
 PIPE_HEADER = b"PERFILE2" + struct.pack("<Q", 16)
 
 # 0: nop; nop; bl 24; 12: subs x0, x0, #1; b.ne 0; ret; 24: nop; ret
@@ -27,6 +30,14 @@ def padded(data: bytes, unit: int = 8) -> bytes:
 
 def record(kind: int, body: bytes, misc: int = 2) -> bytes:
     return struct.pack("<IHH", kind, misc, 8 + len(padded(body))) + padded(body)
+
+
+def unpadded(kind: int, body: bytes) -> bytes:
+    return struct.pack("<IHH", kind, 0, 8 + len(body)) + body
+
+
+def raw_block(data: bytes) -> bytes:
+    return (len(data) << 3).to_bytes(3, "little") + data
 
 
 def program(build_id: bytes = BUILD_ID, wide: bool = True) -> bytes:

@@ -8,7 +8,7 @@ import time
 from collections.abc import Callable
 from pathlib import Path
 
-from harness import HOST_AGENT, SANITISED_AGENT, Run
+from tests.harness import HOST_AGENT, SANITISED_AGENT, Run
 
 CASES = {"unwind_attr", "etm_calls"}
 RUN = ["run", "--only", ",".join(sorted(CASES))]
@@ -89,6 +89,19 @@ def connect(link: str) -> socket.socket:
 def read_all(peer: socket.socket) -> bytes:
     peer.settimeout(PATIENCE)
     return b"".join(iter(lambda: peer.recv(65536), b""))
+
+
+def send(link: str, data: bytes) -> bool:
+    """Whether the collector closed in order, which is its receipt."""
+    try:
+        with connect(link) as peer:
+            peer.sendall(data)
+            peer.shutdown(socket.SHUT_WR)
+            return read_all(peer) == b""
+    except TimeoutError:
+        raise
+    except OSError:
+        return False
 
 
 def wait_until(condition: Callable[[], object]) -> None:

@@ -4,11 +4,11 @@
 from pathlib import Path
 
 import pytest
-from test_decode import MULTI, assert_same, decoded, recording, summary
-from test_decode_spe import perf_prints
 
 from bench import guest, measure, recordings
 from bench.table import BenchError, Comparison, Target, at_most, require_same, times_less
+from tests.decoding import assert_same, decoded, perf_prints, summary
+from tests.published import MULTI, recording
 
 
 @pytest.mark.parametrize(

@@ -2,15 +2,14 @@
 """The trace unit's options and faults, on ETMv4 and on ETE, by unmodified perf's decode."""
 
 import re
+from dataclasses import dataclass
 from pathlib import Path
 
 import pytest
-from test_board import BRANCHES, Recordings, assemble, assert_paths, true_path
 
-from board.virtual import referee
 from board.virtual.machine import Machine
-
-Labels = dict[str, int]
+from tests.programs import BRANCHES, assemble, true_path
+from tests.refereed import Labels, Recordings, assert_paths, run_in
 
 BOARDS = ("virtual", "virtual-v9")
 THRESHOLD = 100
@@ -65,9 +64,10 @@ dmesg >/out/dmesg
 TEXT_OFFSET = 0x10000
 
 
+@dataclass
 class Traces(Recordings):
-    def __init__(self, folder: Path, board: str, branches: Labels, napper: Labels) -> None:
-        self.folder, self.board, self.branches, self.napper = folder, board, branches, napper
+    napper: Labels
+    board: str
 
     def dump(self, name: str) -> str:
         return self.perf(name, "report", "-D", "--itrace=Z")
@@ -81,12 +81,9 @@ def record(script: str, folder: Path, machine: Machine) -> Traces:
     programs.mkdir()
     labels = assemble(BRANCHES, programs / "branches")
     napper = NAPPER.replace("RETURN", "retaa" if machine.topology.armv9 else "ret")
-    traces = Traces(folder, machine.board, labels, assemble(napper, programs / "napper"))
+    traces = Traces(folder, labels, assemble(napper, programs / "napper"), machine.board)
     offsets = {name: at - labels["_start"] + TEXT_OFFSET for name, at in labels.items()}
-    files = {path.name: path for path in programs.iterdir()}
-    result = referee.run(PRELUDE + script.format(**offsets), files, machine=machine, agent=None)
-    for name, content in result.files.items():
-        (folder / name).write_bytes(content)
+    run_in(folder, PRELUDE + script.format(**offsets), machine)
     return traces
 
 

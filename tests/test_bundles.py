@@ -4,31 +4,21 @@
 import itertools
 import re
 import shutil
-import socket
 import stat
-import struct
 import subprocess
 from pathlib import Path
 
 import pytest
 import yaml
-from lab import KEY, Lab, connect, finish, listener, read_all
 
-from tests.bundles import RETOLD, bundles_in, replay, replayed, rows, verdict
-from tests.harness import HOST_AGENT, ROOT, SANITISED_AGENT, Run, on_host
+from tests.bundles import MAGIC, RETOLD, STORED, bundles_in, parcel, replay, replayed, rows, verdict
+from tests.harness import HOST_AGENT, SANITISED_AGENT, Run, on_host
+from tests.lab import KEY, connect, finish, listener, read_all, send
 
-STORED = ROOT / "tests/data/bundles"
 ONE = ("run", "--only", "unwind_attr")
 TIMES_OUT = ("--case-timeout", "1ms")
-MAGIC = b"\x7fsightline parcel 1\n"
 FILES = {"bundle.yaml", "perf.data", "evidence.yaml", "routines.bin", "sightline"}
 FILES |= {"profile.yaml", "board.txt", "dmesg.txt"}
-
-
-@pytest.fixture
-def lab(tmp_path):
-    with Lab(tmp_path) as lab:
-        yield lab
 
 
 def copy_of(name: str, folder: Path) -> Path:
@@ -39,11 +29,6 @@ def edit(path: Path, pattern: str, replacement) -> None:
     text, count = re.subn(pattern, replacement, path.read_text(), count=1)
     assert count
     path.write_text(text)
-
-
-def parcel(name: str, files: dict[str, bytes]) -> bytes:
-    parts = [(name, b""), *files.items(), ("", b"")]
-    return MAGIC + b"".join(struct.pack("<88sQ", n.encode(), len(b)) + b for n, b in parts)
 
 
 def test_a_bundle_is_private_and_holds_what_the_manual_says(tmp_path):
@@ -233,17 +218,6 @@ def test_a_collector_that_cannot_store_costs_only_the_bundle(lab):
     assert (run.status, finish(collector).status) == (0, 0)
     assert run.cases["unwind_attr"].details["bundle"].startswith(f"not kept: {link}: ")
     assert set(bundles_in(lab.keep)) == {"etm_calls"}
-
-
-def send(link: str, data: bytes) -> bool:
-    """Whether the collector gave its receipt."""
-    with connect(link) as peer:
-        try:
-            peer.sendall(data)
-            peer.shutdown(socket.SHUT_WR)
-            return read_all(peer) == b""
-        except OSError:
-            return False
 
 
 def test_a_bundle_never_replaces_another(lab):

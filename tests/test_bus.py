@@ -12,7 +12,9 @@ from pathlib import Path
 
 import pytest
 
-PLUGIN = Path(__file__).resolve().parent.parent / "board/virtual/plugin"
+from tests.harness import ROOT
+
+PLUGIN = ROOT / "board/virtual/plugin"
 PARTS = ("base", "device", "fault", "formatter", "funnel", "ram", "replicator", "ring", "tmc")
 
 PAGE = 0x1000

@@ -8,7 +8,8 @@ import zlib
 from pathlib import Path
 
 import pytest
-from harness import ROOT, SANITISED_AGENT, Run, on_host, prove
+
+from tests.harness import ROOT, SANITISED_AGENT, Run, on_host, prove
 
 CONSOLE = (ROOT / "tests/data/console.log").read_bytes()
 LAVA_RECORD = re.compile(r"#= (pass|fail|skip) (\w+) (-?\d+(?:\.\d+)?) ([\w/%]+) ;")

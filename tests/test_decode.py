@@ -2,7 +2,6 @@
 """sightline decode against perf, OpenCSD's lister and the published expectations."""
 
 import configparser
-import gzip
 import os
 import random
 import re
@@ -13,71 +12,11 @@ import tarfile
 from pathlib import Path
 
 import pytest
-from forge import record
 
-ROOT = Path(__file__).resolve().parent.parent
-AGENT = ROOT / "build/asan/sightline"
-SHARED = ROOT.parent / "shared/recordings"
-FIELDS = "cpu,pid,tid,ip,dso,addr,comm,event"
-SINGLE, MULTI = "sort_single_thread", "sort_multi_thread"
-
-Result = subprocess.CompletedProcess[str]
-
-
-def decode(*args: object, home: Path | str = "/nonexistent") -> Result:
-    return subprocess.run(
-        [AGENT, "decode", *map(str, args)],
-        env={"HOME": str(home)},
-        capture_output=True,
-        text=True,
-        errors="replace",
-        timeout=120,
-    )
-
-
-def lines(text: str) -> list[str]:
-    return [" ".join(line.split()) for line in text.splitlines()]
-
-
-def decoded(*args: object) -> list[str]:
-    result = decode(*args)
-    assert result.returncode == 0, result.stderr
-    return lines(result.stdout)
-
-
-def summary(*args: object, home: Path | str = "/nonexistent") -> dict[str, str]:
-    result = decode(*args, "--summary", home=home)
-    assert result.returncode == 0, result.stderr
-    return dict(re.findall(r"^(\w+): ?(.*)$", result.stdout, re.M))
-
-
-def assert_same(found: list[str], wanted: list[str]) -> None:
-    """Spares pytest a diff of a hundred thousand lines."""
-    assert wanted
-    for number, (ours, theirs) in enumerate(zip(found, wanted, strict=False), 1):
-        assert ours == theirs, f"line {number}"
-    assert len(found) == len(wanted)
-
-
-def shared(path: str) -> Path:
-    if not (SHARED / path).exists():
-        pytest.skip(f"there is no {SHARED / path}")
-    return SHARED / path
-
-
-def expected(path: str) -> list[str]:
-    return lines(gzip.decompress(shared(path).read_bytes()).decode())
-
-
-def downloaded(path: str) -> Path:
-    root = os.environ.get("PERF_TEST_AUXTRACE_DECODER")
-    if not root or not Path(root, path).exists():
-        pytest.skip(f"$PERF_TEST_AUXTRACE_DECODER has no {path}")
-    return Path(root, path)
-
-
-def recording(name: str, file: str = "perf.data") -> Path:
-    return downloaded(f"coresight/{name}/{file}")
+from tests.decoding import FIELDS, assert_same, decode, decoded, lines, summary
+from tests.forge import record
+from tests.harness import ROOT
+from tests.published import MULTI, SINGLE, downloaded, expected, recording, shared
 
 
 def perf_script(cache: Path, *args: object) -> list[str]:

@@ -8,11 +8,11 @@ import subprocess
 from dataclasses import replace
 from pathlib import Path
 
-import forge
 import pytest
-from forge import Etm
-from test_decode import assert_same, decode, decoded, lines, summary
-from test_decode_spe import perf_prints
+
+from tests import forge
+from tests.decoding import assert_same, decode, decoded, lines, perf_prints, summary
+from tests.forge import Etm
 
 INSTRUCTIONS = sum(Etm.laps) * forge.INSTRUCTIONS_PER_LAP
 ETE = Etm(2, ete=True, raw=True, hardware_ids=True)

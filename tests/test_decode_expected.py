@@ -7,7 +7,9 @@ from collections import Counter
 from pathlib import Path
 
 import pytest
-from test_decode import SHARED, decode, decoded, downloaded, expected, shared, summary
+
+from tests.decoding import decode, decoded, summary
+from tests.published import SHARED, downloaded, expected, shared
 
 
 @pytest.mark.parametrize(

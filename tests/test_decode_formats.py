@@ -10,10 +10,25 @@ from collections.abc import Iterator
 from pathlib import Path
 
 import pytest
-from forge import ATTR, PIPE_HEADER, attr, record
-from test_decode import AGENT, assert_same, decode, decoded, expected, lines, shared, summary
 
-SAMPLE, FINISHED_ROUND, EVENT_UPDATE, COMPRESSED, COMPRESSED2 = 9, 68, 78, 81, 83
+from tests.decoding import assert_same, decode, decoded, lines, summary
+from tests.forge import (
+    ATTR,
+    COMPRESSED,
+    COMPRESSED2,
+    EVENT_UPDATE,
+    FINISHED_ROUND,
+    FRAME,
+    PIPE_HEADER,
+    SAMPLE,
+    attr,
+    raw_block,
+    record,
+    unpadded,
+)
+from tests.harness import SANITISED_AGENT
+from tests.published import expected, shared
+
 # Samples and threads, as perf counts them.
 CONTAINERS = {
     "armv7": (700, 24),
@@ -24,8 +39,6 @@ CONTAINERS = {
     "zstd": (8, 1),
     "zstd2_pipe": (547, 1),
 }
-# A zstd frame with a window of 128 KiB. perf never ends its frame either.
-FRAME = bytes.fromhex("28b52ffd0038")
 
 
 def container(name: str) -> Path:
@@ -33,12 +46,10 @@ def container(name: str) -> Path:
 
 
 def piped(data: bytes) -> tuple[int, list[str], str]:
-    result = subprocess.run([AGENT, "decode", "-"], input=data, capture_output=True, timeout=60)
+    result = subprocess.run(
+        [SANITISED_AGENT, "decode", "-"], input=data, capture_output=True, timeout=60
+    )
     return result.returncode, lines(result.stdout.decode()), result.stderr.decode()
-
-
-def unpadded(kind: int, body: bytes) -> bytes:
-    return struct.pack("<IHH", kind, 0, 8 + len(body)) + body
 
 
 def records(data: bytes, at: int = len(PIPE_HEADER)) -> Iterator[tuple[int, int]]:
@@ -47,10 +58,6 @@ def records(data: bytes, at: int = len(PIPE_HEADER)) -> Iterator[tuple[int, int]
         kind, _, size = struct.unpack_from("<IHH", data, at)
         yield at, kind
         at += size
-
-
-def raw_block(data: bytes) -> bytes:
-    return (len(data) << 3).to_bytes(3, "little") + data
 
 
 def split_pipe() -> tuple[bytes, bytes]:
@@ -89,7 +96,8 @@ def test_streams_read_as_files_do(tmp_path: Path, name: str) -> None:
     assert piped(data) == (0, wanted, "")
     with container(name).open("rb") as file:
         assert (
-            lines(subprocess.check_output([AGENT, "decode", "-"], stdin=file, text=True)) == wanted
+            lines(subprocess.check_output([SANITISED_AGENT, "decode", "-"], stdin=file, text=True))
+            == wanted
         )
     os.mkfifo(tmp_path / "fifo")
     threading.Thread(target=(tmp_path / "fifo").write_bytes, args=[data], daemon=True).start()

@@ -6,13 +6,14 @@ import struct
 import subprocess
 from pathlib import Path
 
-import forge
 import pytest
-from test_decode import AGENT, FIELDS, assert_same, decode, decoded, lines
-from test_decode_spe import LOAD, N1, V1, busy_machine, container, packet, perf_prints, v2
 
 from bench import recordings
 from board.perf import host_perf
+from tests import forge
+from tests.decoding import FIELDS, assert_same, decode, decoded, lines, perf_prints
+from tests.forge_spe import LOAD, N1, V1, busy_machine, container, packet, v2
+from tests.harness import SANITISED_AGENT
 
 
 @pytest.mark.parametrize("letters", ["f", "m", "t", "a", "M", "b", "fmtaMb", "i7iMt"])
@@ -44,7 +45,9 @@ def test_addresses_of_every_length_are_padded(tmp_path: Path) -> None:
 def test_a_long_stream_keeps_the_pages_that_a_file_gives_back(tmp_path: Path) -> None:
     recording = recordings.spe(50_000)
     (tmp_path / "data").write_bytes(recording)
-    piped = subprocess.check_output([AGENT, "decode", "-", "--itrace=i50i"], input=recording)
+    piped = subprocess.check_output(
+        [SANITISED_AGENT, "decode", "-", "--itrace=i50i"], input=recording
+    )
     wanted = perf_prints(tmp_path / "data", "--itrace=i50i")
     assert_same(lines(piped.decode()), wanted)
     assert_same(decoded(tmp_path / "data", "--itrace=i50i"), wanted)

@@ -14,15 +14,15 @@ from pathlib import Path
 
 import pytest
 import yaml
-from harness import ARM64_AGENT, HOST_AGENT, ROOT, Run, have_recordings, on_host, prove
 
 from board import kernel
 from board.images import boards
+from board.lava.uboot import U_BOOT
 from board.virtual import console
 from board.virtual.machine import BARE_QEMU
+from tests.harness import ARM64_AGENT, HOST_AGENT, ROOT, Run, have_recordings, on_host, prove
 
 RELEASE = "6.9.0-test"
-U_BOOT = "/usr/lib/u-boot/qemu_arm64/u-boot.bin"
 FRAGMENTS = "".join(path.read_text() for path in sorted(ROOT.glob("board/config/*.config")))
 CONFIG = f"# Linux/arm64 6.9.0 Kernel Configuration\nCONFIG_ARM64=y\n{FRAGMENTS}"
 DECODE_CASE = "decode_sort_single_thread"

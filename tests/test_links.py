@@ -11,15 +11,10 @@ import time
 import tty
 
 import pytest
-from lab import KEY, PATIENCE, Lab, finish, is_whole, listener, read_all
+
+from tests.lab import KEY, PATIENCE, finish, is_whole, listener, read_all
 
 SOON = ("--link-timeout", "1s")
-
-
-@pytest.fixture
-def lab(tmp_path):
-    with Lab(tmp_path) as lab:
-        yield lab
 
 
 def assert_fell_back(board, reason):

@@ -8,16 +8,15 @@ import subprocess
 import tarfile
 from pathlib import Path
 
-import forge
 import pytest
-import test_decode_spe as spe
 import yaml
-from forge import Etm
-from harness import HOST_AGENT, SANITISED_AGENT, Case, Run, on_host
-from test_decode import MULTI, recording, shared
 
 from board.perf import host_perf
-from tests.harness import on_board
+from tests import forge
+from tests import forge_spe as spe
+from tests.forge import Etm
+from tests.harness import HOST_AGENT, SANITISED_AGENT, Case, Run, on_board, on_host
+from tests.published import MULTI, recording, shared
 
 KINDS = ["etm", "spe"]
 

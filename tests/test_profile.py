@@ -7,7 +7,8 @@ import re
 import jsonschema
 import pytest
 import yaml
-from harness import ROOT, SANITISED_AGENT, on_host
+
+from tests.harness import ROOT, SANITISED_AGENT, on_host
 
 SHIPPED = {path.stem: path.read_text() for path in sorted(ROOT.glob("configs/*.yaml"))}
 SCHEMA = json.loads((ROOT / "configs/profile.schema.json").read_text())

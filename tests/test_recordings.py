@@ -1,7 +1,6 @@
 # SPDX-License-Identifier: MIT
 """sightline fetch, with a stand-in for curl, and the cases that read what it fetched."""
 
-import os
 import shutil
 import signal
 import subprocess
@@ -10,8 +9,9 @@ from pathlib import Path
 
 import pytest
 
-AGENT = Path(__file__).resolve().parent.parent / "build/asan/sightline"
-VARIABLE = "PERF_TEST_AUXTRACE_DECODER"
+from board.recordings import VARIABLE, cache
+from tests.harness import SANITISED_AGENT
+
 FILES = [
     f"coresight/{name}/{file}"
     for name in ("sort_single_thread", "sort_multi_thread")
@@ -28,10 +28,9 @@ Result = subprocess.CompletedProcess[str]
 
 @pytest.fixture
 def source() -> Path:
-    root = os.environ.get(VARIABLE)
-    if not root or not all(Path(root, file).exists() for file in FILES):
+    if not all((cache() / file).exists() for file in FILES):
         pytest.skip("the recordings are not downloaded: run `sightline fetch`")
-    return Path(root)
+    return cache()
 
 
 @pytest.fixture
@@ -56,7 +55,9 @@ def fake_curl(tmp_path: Path, action: str) -> dict[str, str]:
 
 
 def agent(env: dict[str, str], *args: str) -> Result:
-    return subprocess.run([AGENT, *args], env=env, capture_output=True, text=True, timeout=120)
+    return subprocess.run(
+        [SANITISED_AGENT, *args], env=env, capture_output=True, text=True, timeout=120
+    )
 
 
 def contents(folder: Path) -> dict[str, bytes]:
@@ -117,7 +118,7 @@ def test_a_failed_download_changes_nothing(tmp_path: Path, action: str, message:
 
 def test_an_interrupted_download_leaves_nothing(tmp_path: Path) -> None:
     env = fake_curl(tmp_path, 'echo half >"$output"; exec sleep 60')
-    with subprocess.Popen([AGENT, "fetch"], env=env, stderr=subprocess.DEVNULL) as fetch:
+    with subprocess.Popen([SANITISED_AGENT, "fetch"], env=env, stderr=subprocess.DEVNULL) as fetch:
         while not contents(tmp_path / "kept") and fetch.poll() is None:
             time.sleep(0.01)
         fetch.terminate()

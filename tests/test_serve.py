@@ -11,14 +11,9 @@ from concurrent.futures import ThreadPoolExecutor
 from xml.etree import ElementTree
 
 import pytest
-from harness import SANITISED_AGENT, on_host
-from lab import KEY, RUN, Lab, connect, finish, is_whole, read_all, wait_until
 
-
-@pytest.fixture
-def lab(tmp_path):
-    with Lab(tmp_path) as lab:
-        yield lab
+from tests.harness import SANITISED_AGENT, on_host
+from tests.lab import KEY, RUN, connect, finish, is_whole, read_all, send, wait_until
 
 
 @pytest.fixture(scope="module")
@@ -39,19 +34,6 @@ def run_of():
 
 def cut(run: bytes, before: bytes = b"#~ pass") -> bytes:
     return run[: run.index(before)]
-
-
-def send(link: str, data: bytes) -> bool:
-    """Whether the collector closed in order, which is its receipt."""
-    try:
-        with connect(link) as peer:
-            peer.sendall(data)
-            peer.shutdown(socket.SHUT_WR)
-            return read_all(peer) == b""
-    except TimeoutError:
-        raise
-    except OSError:
-        return False
 
 
 def stop(collector, how=signal.SIGTERM):

@@ -1,23 +1,22 @@
 # SPDX-License-Identifier: MIT
-"""Writes the binary seeds. Run `PYTHONPATH=.:tests python3 tests/fuzz/make_seeds.py`."""
+"""Writes the binary seeds. Run `python3 -m tests.fuzz.make_seeds`."""
 
 import bz2
 import struct
 from dataclasses import replace
 from pathlib import Path
 
-import forge
-import test_decode_formats as formats
-import test_decode_spe as spe
-from forge import Etm, record, tar
-from test_bundles import STORED, parcel
+from tests import forge
+from tests import forge_spe as spe
+from tests.bundles import STORED, parcel
+from tests.forge import Etm, record, tar
 
 SEEDS = Path(__file__).parent / "seeds"
 
 
 def holding_its_code(recording: Etm) -> bytes:
     """The harness takes the input for the traced program too."""
-    recording = replace(recording, side=record(formats.FINISHED_ROUND, forge.CODE), laps=(2, 1))
+    recording = replace(recording, side=record(forge.FINISHED_ROUND, forge.CODE), laps=(2, 1))
     return bytes(replace(recording, entry=forge.BASE + bytes(recording).index(forge.CODE)))
 
 
@@ -65,9 +64,9 @@ def perfdata() -> dict[str, bytes]:
     described = record(80, struct.pack("<Q", 12) + names) + record(
         78, struct.pack("<2Q", 2, 1) + b"x\0"
     )
-    packed = formats.unpadded(formats.COMPRESSED, formats.FRAME + formats.raw_block(data[:100]))
-    rest = formats.raw_block(data[100:])
-    packed += record(formats.COMPRESSED2, struct.pack("<Q", len(rest)) + rest)
+    packed = forge.unpadded(forge.COMPRESSED, forge.FRAME + forge.raw_block(data[:100]))
+    rest = forge.raw_block(data[100:])
+    packed += record(forge.COMPRESSED2, struct.pack("<Q", len(rest)) + rest)
     switch = spe.event(15, struct.pack("<2I", forge.PID, forge.PID), 5, misc=1 << 13)
     return {
         "etm4-frames": holding_its_code(Etm()),
