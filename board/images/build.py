@@ -13,15 +13,14 @@ from dataclasses import astuple, dataclass, replace
 from pathlib import Path
 
 from board import kernel, recordings
-from board.cpio import Cpio
 from board.host import UsageError, say
 from board.images import formats, juno, linux, needs
 from board.images.boards import BOARDS, SCMI, Board
 from board.images.formats import MIB
 from board.images.linux import Linux, read_file
-from board.virtual import agent, topology
+from board.virtual import agent, machine, topology
 from board.virtual.build import shim
-from board.virtual.machine import MODULE_LIST, Machine
+from board.virtual.machine import Machine
 
 HERE = Path(__file__).resolve().parent
 CONFIGS = HERE.parents[1] / "configs"
@@ -31,8 +30,6 @@ RECORDINGS = "/.cache/sightline"
 
 DISK_ARGUMENTS = f"sightline.disk={formats.LABEL} sightline.profile=/disk/profile.yaml"
 LAVA_ARGUMENTS = "sightline.format=lava sightline.to=kmsg sightline.end=wait"
-# The plugin needs the first two. The shim starts the other CPUs, once that is safe.
-VIRTUAL_ARGUMENTS = "nokaslr kpti=off maxcpus=1"
 PLUGIN_DEVICE = b"arm,statistical-profiling-extension"
 # The field in boot.img, and the line buffer of many a U-Boot, hold 512 bytes.
 MAX_COMMAND_LINE = 490
@@ -87,7 +84,7 @@ def _command_line(request: Request, purpose: str = "") -> str:
         f"console={console}" if console else "",
         # Kernel warnings still show, but its chatter does not land in the middle of the TAP.
         "loglevel=5",
-        VIRTUAL_ARGUMENTS if request.is_virtual else "",
+        *(machine.SHIM_ARGUMENTS if request.is_virtual else ()),
         *(purpose, request.args),
     )
     line = " ".join(filter(None, words))
@@ -135,22 +132,13 @@ def _initramfs(
     modules: dict[str, bytes],
     dtb: bytes | None,
 ) -> bytes:
-    image = Cpio()
-    image.character_device("/dev/console", 5, 1)
-    image.folder("/tmp")
+    # The shim stops a board that lacks the plugin, so it looks only if the tree promises one.
+    shim_options = [f"mailboxes={topology.MAILBOXES:#x}"] if dtb and PLUGIN_DEVICE in dtb else []
+    image = machine.initramfs(modules, {"shim": shim_options})
     image.file("/init", program, 0o755)
     # With none, the board's compatible picks the revision's own.
     if request.profile or request.board != "juno":
         image.file(agent.PROFILE, own.profile)
-    listing = ""
-    for name, code in modules.items():
-        image.file(f"/lib/modules/{name}.ko", code)
-        listing += f"/lib/modules/{name}.ko"
-        # The shim stops a board that lacks the plugin, so it looks only if the tree promises one.
-        if name == "shim" and dtb and PLUGIN_DEVICE in dtb:
-            listing += f" mailboxes={topology.MAILBOXES:#x}"
-        listing += "\n"
-    image.file(MODULE_LIST, listing.encode())
 
     fetched = recordings.fetched(RECORDINGS)
     for place, path in (fetched | own.files).items():

@@ -25,15 +25,11 @@ MAX_COMMAND_LINE = 2047
 MODULE_LIST = "/etc/sightline/modules"
 BARE_QEMU = (build.QEMU, "-nodefaults", "-no-user-config", "-display", "none", "-nic", "none")
 
-# The plugin finds modules and vectors only without KASLR and KPTI. A panic ends QEMU at once.
-KERNEL_ARGUMENTS = (
-    *console.KERNEL_ARGUMENTS,
-    "nokaslr",
-    "kpti=off",
-    "maxcpus=1",
-    "cma=0",
-    "panic=-1",
-)
+# The plugin finds modules and vectors only without KASLR and KPTI. The shim starts the other CPUs,
+# once that is safe.
+SHIM_ARGUMENTS = ("nokaslr", "kpti=off", "maxcpus=1")
+# A panic ends QEMU at once.
+KERNEL_ARGUMENTS = (*console.KERNEL_ARGUMENTS, *SHIM_ARGUMENTS, "cma=0", "panic=-1")
 
 _STATUS = re.compile(r"# exit status (\d+)")
 _LOAD_FAILURE = re.compile(r"cannot load /lib/modules/.*")
@@ -91,7 +87,7 @@ class Machine:
         return line
 
     def image(self, extra_modules: Sequence[str] = ()) -> Cpio:
-        """What every guest holds: a console, the modules, and the list that orders them."""
+        """All that the guest holds but its programs."""
         linux = kernel.fetch(self.kernel)
         wanted = [*extra_modules, *(network.MODULES if self.forward else ()), *self.modules]
         parameters = {name.replace("-", "_"): rest for name, *rest in map(str.split, wanted)}
@@ -104,15 +100,7 @@ class Machine:
         mailboxes = MAILBOXES if self.topology.has_trace_hardware else 0
         parameters["shim"] = [f"mailboxes={mailboxes:#x}"]
 
-        image = Cpio()
-        image.character_device("/dev/console", 5, 1)
-        for folder in ("/proc", "/sys", "/tmp"):
-            image.folder(folder)
-        listing = ""
-        for name, code in modules.items():
-            image.file(f"/lib/modules/{name}.ko", code)
-            listing += " ".join([f"/lib/modules/{name}.ko", *parameters.get(name, [])]) + "\n"
-        image.file(MODULE_LIST, listing.encode())
+        image = initramfs(modules, parameters)
         for path, content in self.files.items():
             image.file(path, content, 0o600)
         return image
@@ -219,6 +207,20 @@ class Machine:
                 errors.seek(0)
                 reason = errors.read().decode(errors="replace").strip()
                 raise BoardError(reason or f"QEMU ended with status {qemu.returncode}")
+
+
+def initramfs(modules: Mapping[str, bytes], parameters: Mapping[str, Sequence[str]]) -> Cpio:
+    """What any board's holds: a console, the modules, and the list that orders them."""
+    image = Cpio()
+    image.character_device("/dev/console", 5, 1)
+    for folder in ("/proc", "/sys", "/tmp"):
+        image.folder(folder)
+    listing = ""
+    for name, code in modules.items():
+        image.file(f"/lib/modules/{name}.ko", code)
+        listing += " ".join([f"/lib/modules/{name}.ko", *parameters.get(name, [])]) + "\n"
+    image.file(MODULE_LIST, listing.encode())
+    return image
 
 
 @contextmanager
