@@ -68,9 +68,7 @@ class Board:
     trace: Drivers  # for what the board may have, whether or not its profile expects it
     storage: Drivers  # to read disk.img
     fastboot_page: int = 0  # the page size of its boot.img, if it takes one
-    fit_offset: int = (
-        0x1000_0000  # from the start of RAM, clear of the kernel and of reserved memory
-    )
+    fit_offset: int = 0x1000_0000  # from the start of RAM, clear of the kernel and reserved memory
 
 
 _MSM = "ttyMSM0,115200n8"

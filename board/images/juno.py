@@ -7,6 +7,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path, PureWindowsPath
 
 from board.host import UsageError, say, tool
+from board.images.formats import round_up
 
 RAMDISK = "ramdisk.img"
 ENTRIES = "images-entry.txt"
@@ -43,7 +44,7 @@ class _Entry:
 
 
 def _in_flash(size: int) -> int:
-    return -(-(size + FOOTER) // SECTOR) * SECTOR
+    return round_up(size + FOOTER, SECTOR)
 
 
 def _settings(images_txt: Path) -> dict[str, str]:
@@ -120,7 +121,7 @@ def _gaps(taken: list[_Entry]) -> list[range]:
     gaps, free = [], 0
     for start, end in sorted([*((e.start, e.end) for e in taken), (BOOT_AREA, NOR_SIZE)]):
         gaps.append(range(free, start - start % SECTOR))
-        free = max(free, end + -end % SECTOR)
+        free = max(free, round_up(end, SECTOR))
     return gaps
 
 
