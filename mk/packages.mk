@@ -16,7 +16,7 @@ IMAGE_PACKAGES := device-tree-compiler mtools python3 python3-yaml u-boot-tools 
 
 TEST_PACKAGES := clang-format clang-tidy libc6-dev-arm64-cross linux-perf mypy perl \
 	openssl python3-jsonschema python3-pytest python3-venv python3-yaml shellcheck strace \
-	$(IMAGE_PACKAGES) fdisk u-boot-qemu $(call binutils_of,$(ARCHES))
+	$(IMAGE_PACKAGES) fdisk qemu-user u-boot-qemu $(call binutils_of,$(ARCHES))
 
 build-packages: PACKAGES := $(BUILD_PACKAGES)
 native-packages: PACKAGES := $(BUILD_PACKAGES) $(NATIVE_PACKAGES)
