@@ -2,20 +2,20 @@
 """A 32-bit board: Debian's armhf kernel under QEMU, with no trace hardware."""
 
 import subprocess
-from collections.abc import Iterable, Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 from board import debian
-from board.cpio import Cpio
 from board.host import BoardError, cached, say
 from board.kernel import Kernel
 from board.virtual import console, network
-from board.virtual.machine import BARE_QEMU, MODULE_LIST, memory_file
+from board.virtual.machine import BARE_QEMU, initramfs, memory_file
 
 SERIES = "6.12"
 METAPACKAGE = f"linux-image-{SERIES}-armmp"
 QEMU = ("qemu-system-arm", *BARE_QEMU[1:])
 HARDWARE = ("-machine", "virt,highmem=off", "-cpu", "cortex-a15", "-smp", "2", "-m", "256")
+KERNEL_ARGUMENTS = (*console.KERNEL_ARGUMENTS, network.KERNEL_ARGUMENT, "panic=-1")
 TIMEOUT = 300
 
 
@@ -29,31 +29,21 @@ def fetch() -> Kernel:
     return Kernel(root, SERIES, next(root.glob("boot/vmlinuz-*")).name.removeprefix("vmlinuz-"))
 
 
-def _add_modules(image: Cpio, linux: Kernel, names: Iterable[str]) -> None:
-    modules = {f"/lib/modules/{name}.ko": code for name, code in linux.modules(names).items()}
-    for path, code in modules.items():
-        image.file(path, code)
-    image.file(MODULE_LIST, "\n".join(modules).encode())
-
-
-def boot(image: Cpio, arguments: Sequence[str], forward: int | None = None) -> list[str]:
+def boot(files: Mapping[str, Path], arguments: Sequence[str], port: int) -> list[str]:
     """
-    Boot the image with these kernel arguments, and return the lines that its /init wrote.
-    `forward` adds a network card, which reaches this port of the host alone.
+    Boot with these files and kernel arguments, and return the lines that /init wrote.
+    The network card reaches one port of the host, and nothing else.
     """
     linux = fetch()
-    image.character_device("/dev/console", 5, 1)
-    options = []
-    if forward:
-        _add_modules(image, linux, network.MODULES)
-        options = network.options(forward)
-        arguments = [network.KERNEL_ARGUMENT, *arguments]
+    image = initramfs(linux.modules(network.MODULES), {})
+    for place, path in files.items():
+        image.file(place, path.read_bytes(), 0o755)
     with memory_file(bytes(image)) as initrd:
         done = subprocess.run(
             [
-                *("setpriv", "--pdeathsig", "KILL", *QEMU, *HARDWARE, *options),
+                *("setpriv", "--pdeathsig", "KILL", *QEMU, *HARDWARE, *network.options(port)),
                 *("-kernel", str(linux.image), "-initrd", f"/proc/self/fd/{initrd.fileno()}"),
-                *("-append", " ".join([*console.KERNEL_ARGUMENTS, "panic=-1", *arguments])),
+                *("-append", " ".join([*KERNEL_ARGUMENTS, *arguments])),
                 *("-serial", "stdio", "-no-reboot"),
             ],
             stdin=subprocess.DEVNULL,

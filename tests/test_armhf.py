@@ -14,12 +14,11 @@ from pathlib import Path
 import pytest
 import yaml
 
-from board import armhf
-from board.cpio import Cpio
+from board import armhf, recordings
 from board.virtual import keep
 from board.virtual.machine import Machine
 from tests import forge, trees
-from tests.bundles import RETOLD, bundles_in, replayed, verdict
+from tests.bundles import RETOLD, STORED, bundles_in, replayed, verdict
 from tests.harness import HOST_AGENT, ROOT, Run, have_recordings, on_host
 
 AGENT = ROOT / "build/armhf/sightline"
@@ -45,14 +44,11 @@ def as_run(lines: list[str]) -> Run:
 
 def on_armhf(words: list[str], folder: Path, *kernel_arguments: str) -> Run:
     """Runs the agent's cases on the 32-bit kernel, and keeps their bundles in the folder."""
-    image = Cpio()
-    image.file("/init", AGENT.read_bytes(), 0o755)
-    for path in RECORDINGS.glob("coresight/*/perf.data*"):
-        image.file(f"/recordings/{path.relative_to(RECORDINGS)}", path.read_bytes())
+    files = {"/init": AGENT, **recordings.fetched("/recordings")}
     with keep.collecting([*words, f"--keep={folder}"]) as linked:
-        arguments = [*kernel_arguments, "PERF_TEST_AUXTRACE_DECODER=/recordings", "--", "run"]
+        arguments = [*kernel_arguments, f"{recordings.VARIABLE}=/recordings", "--", "run"]
         port = int(linked[-1].rpartition(":")[2])
-        return as_run(armhf.boot(image, [*arguments, *linked], forward=port))
+        return as_run(armhf.boot(files, [*arguments, *linked], port))
 
 
 def emulated(*args: str | Path) -> Run:
@@ -173,7 +169,7 @@ def test_other_formats_decode_as_on_the_host():
 
 @pytest.mark.parametrize("bundle", ["etm_pass", "etm_fail", "spe_pass", "spe_fail", "unwind_pass"])
 def test_an_arm64_bundle_replays(bundle):
-    folder = ROOT / "tests/data/bundles/format-1" / bundle
+    folder = STORED / "format-1" / bundle
     boards = yaml.safe_load((folder / "bundle.yaml").read_text())["verdict"]
     (case,) = emulated("replay", folder).cases.values()
     assert (case.outcome, case.details.get("cause")) == (boards["outcome"], boards.get("cause"))
