@@ -227,6 +227,7 @@ static void addresses_are_counted(void **state)
 	array_for_each(def, defs) {
 		forge_run(&evidence, *def, 0, TURNS, NULL, 0);
 		evidence.said.deeds.items[0].count = TURNS;
+		assert_fails(*def, &evidence, STAGE_COMPARE, "wrong number of addresses");
 		evidence.setup.filters[0].kind = FILTER_RANGE;
 		assert_fails(*def, &evidence, STAGE_COMPARE, "wrong number of addresses");
 		evidence.setup.asked.branch_broadcast = evidence.setup.asked.return_stack = false;

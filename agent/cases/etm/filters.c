@@ -15,9 +15,8 @@ static bool take_filtered(struct session *session, const struct setup *setup,
 				       "the tracer of cpu%d has no address comparator", cpu);
 	if (!session_open(session, setup))
 		return false;
-	if (session->recorder.setup.filters[0].kind == FILTER_NONE)
-		return trial_pass_over(session->trial, "no address filters",
-				       "this kernel takes no bare address on a user-only event");
+	if (!etm_filtered(session))
+		return etm_needs_bare_filters(session->trial);
 	return session_take(session, deeds, count, CREW_IN_TURN);
 }
 

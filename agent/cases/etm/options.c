@@ -22,6 +22,12 @@
 /* An exception costs its return address, its vector and the way back; so may each sync. */
 #define ADDRESSES_PER_EXCEPTION 4
 
+/* These need a filter. Without one, the count would take in code that we do not know. */
+static bool counts_addresses(const struct settings *asked)
+{
+	return asked->return_stack || asked->branch_broadcast;
+}
+
 /* NULL if the tracer has all that is asked for. */
 static const char *lacking(const struct trial *trial, int cpu)
 {
@@ -37,8 +43,7 @@ static const char *lacking(const struct trial *trial, int cpu)
 		return "no branch broadcast";
 	if (asked->return_stack && !(idr0 & TRCIDR0_RETURN_STACK))
 		return "no return stack";
-	/* Unfiltered, the count of addresses would be that of code which we do not know. */
-	if ((asked->return_stack || asked->branch_broadcast) && !trial->board->etm.comparators[cpu])
+	if (counts_addresses(asked) && !trial->board->etm.comparators[cpu])
 		return "no address filters";
 	return NULL;
 }
@@ -54,8 +59,11 @@ static bool on_then_off(struct trial *trial, const struct site *site, const stru
 			return trial_pass_over(trial, lacking(trial, cpu),
 					       "the tracer of cpu%d has %s", cpu,
 					       lacking(trial, cpu));
-	if (!etm_prepare(&session, site, 1, &setup) || !session_open(&session, &setup) ||
-	    !session_take(&session, deeds, count, CREW_IN_TURN))
+	if (!etm_prepare(&session, site, 1, &setup) || !session_open(&session, &setup))
+		return false;
+	if (counts_addresses(&setup.asked) && !etm_filtered(&session))
+		return etm_needs_bare_filters(trial);
+	if (!session_take(&session, deeds, count, CREW_IN_TURN))
 		return false;
 	if (!off)
 		return true;
@@ -217,7 +225,7 @@ static void judge_addresses(const struct evidence *evidence, struct verdict *ver
 	found = etm_decoder_stats(reading.decoder)->addresses;
 	least = each * turns - 1;
 	most = each * turns + turns / 2 + ADDRESSES_PER_EXCEPTION * reading.exceptions;
-	if (found < least || (found > most && evidence->setup.filters[0].kind != FILTER_NONE)) {
+	if (found < least || found > most) {
 		verdict_fail(verdict, STAGE_COMPARE,
 			     "the trace has the wrong number of addresses for %s",
 			     asked->branch_broadcast ? "branch broadcast" :

@@ -127,3 +127,9 @@ bool etm_needs_shared_sink(struct trial *trial, const struct site *site)
 	return trial_pass_over(trial, "no shared sink", "only one CPU traces to %s",
 			       site->sink->name);
 }
+
+bool etm_needs_bare_filters(struct trial *trial)
+{
+	return trial_pass_over(trial, "no address filters",
+			       "this kernel takes no bare address on a user-only event");
+}

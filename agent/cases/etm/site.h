@@ -25,6 +25,12 @@ bool etm_prepare(struct session *session, const struct site *site, u32 threads,
 bool etm_play(struct trial *trial, const struct site *site, const struct deed *deeds, size_t count,
 	      enum crew_order order);
 
+/* Whether the open events have a filter. Older kernels refuse one that is given by address. */
+static inline bool etm_filtered(const struct session *session)
+{
+	return session->recorder.setup.filters[0].kind != FILTER_NONE;
+}
+
 /* The bytes of trace that one take can hold. */
 u64 etm_capacity(const struct setup *setup);
 
@@ -41,3 +47,5 @@ size_t markers_on(const struct cpuset *cpus, struct deed deeds[CREW_DEEDS]);
 /* For trial_pass_over(), at a site with a single CPU. */
 bool etm_needs_two_cpus(struct trial *trial, const struct site *site);
 bool etm_needs_shared_sink(struct trial *trial, const struct site *site);
+/* Likewise where the kernel refused the filter. */
+bool etm_needs_bare_filters(struct trial *trial);
