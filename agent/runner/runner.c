@@ -143,25 +143,39 @@ static struct verdict run_once(struct runner *runner, const struct test_case *te
 	return trial.verdict;
 }
 
+/* The first failure stands, but a known one gives way to any other. Returns whether it passed. */
+static bool run_again(struct runner *runner, const struct test_case *test, struct verdict *verdict)
+{
+	struct remains later = { .spool.fd = -1 };
+	bool passing = verdict->outcome == OUTCOME_PASS;
+	struct verdict next;
+
+	runner_attend(runner);
+	if (passing)
+		remains_free(&runner->remains);
+	next = run_once(runner, test, &later);
+	if (next.outcome == OUTCOME_SKIP)
+		verdict_error(&next, STAGE_RUN, &next.why);
+	if (passing ||
+	    (verdict->known_failure && next.outcome == OUTCOME_FAIL && !next.known_failure)) {
+		*verdict = next;
+		remains_free(&runner->remains);
+		runner->remains = later;
+	} else {
+		remains_free(&later);
+	}
+	return next.outcome == OUTCOME_PASS;
+}
+
 struct verdict runner_run(struct runner *runner, const struct test_case *test)
 {
-	CLEANUP(remains_free) struct remains later = { .spool.fd = -1 };
 	struct verdict verdict = run_once(runner, test, &runner->remains);
 	u64 runs = 1, passes = verdict.outcome == OUTCOME_PASS;
 
 	if (runner->rounds == 1 || verdict.outcome == OUTCOME_SKIP)
 		return verdict;
-	for (; runs < runner->rounds && !runner->interrupted; runs++) {
-		struct verdict next = run_once(
-			runner, test, verdict.outcome == OUTCOME_PASS ? &runner->remains : &later);
-
-		runner_attend(runner);
-		passes += next.outcome == OUTCOME_PASS;
-		if (next.outcome == OUTCOME_SKIP)
-			verdict_error(&next, STAGE_RUN, &next.why);
-		if (verdict.outcome == OUTCOME_PASS)
-			verdict = next;
-	}
+	for (; runs < runner->rounds && !runner->interrupted; runs++)
+		passes += run_again(runner, test, &verdict);
 	if (passes && passes < runs && !runner->interrupted)
 		error_write_context(&verdict.why,
 				    "flaky, with %" PRIu64 " passes in %" PRIu64 " runs", passes,
