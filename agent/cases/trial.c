@@ -45,6 +45,26 @@ static void note_left_out(struct trial *trial, const struct cpuset *cpus, const 
 		verdict_note(&trial->verdict, "cpu%s left out: %s", cpuset_text(&rest).text, why);
 }
 
+/* A pass at an earlier site must not stand for one where the attempt judged nothing. */
+static bool visit_site(struct trial *trial, const struct site *site)
+{
+	struct verdict *verdict = &trial->verdict;
+	bool done;
+
+	trial->effort = (struct effort){ 0 };
+	trial_move_on(trial);
+	do {
+		trial->accounted = false;
+		done = trial->test->def->attempt(trial, site);
+	} while (!done && trial_retry(trial));
+	if (done && trial->accounted)
+		return true;
+	if (verdict->outcome == OUTCOME_PASS || verdict->outcome == OUTCOME_NONE)
+		verdict_fail(verdict, STAGE_RUN, "the case gave up on cpu%s, with no cause",
+			     cpuset_text(&site->cpus).text);
+	return false;
+}
+
 static void visit_sites(struct trial *trial)
 {
 	const struct case_def *def = trial->test->def;
@@ -55,13 +75,9 @@ static void visit_sites(struct trial *trial)
 		return;
 	}
 	def->sites(trial, &sites);
-	vec_for_each(site, &sites.list) {
-		trial->effort = (struct effort){ 0 };
-		trial_move_on(trial);
-		while (!def->attempt(trial, site))
-			if (!trial_retry(trial))
-				return;
-	}
+	vec_for_each(site, &sites.list)
+		if (!visit_site(trial, site))
+			return;
 	if (trial->passed_over.outcome && trial->verdict.outcome)
 		verdict_note(&trial->verdict, "left out: %.150s", trial->passed_over.why.cause);
 	else if (trial->passed_over.outcome)
@@ -154,6 +170,7 @@ bool trial_judge(struct trial *trial, const struct evidence *evidence)
 		if (**note)
 			verdict_note(sum, "%s", *note);
 	verdict_pass(sum);
+	trial->accounted = true;
 	return true;
 }
 
@@ -195,6 +212,7 @@ bool trial_pass_over(struct trial *trial, const char *reason, const char *fmt, .
 	vsnprintf(why.cause, sizeof(why.cause), fmt, args);
 	va_end(args);
 	verdict_skip(&trial->passed_over, reason, &why);
+	trial->accounted = true;
 	return true;
 }
 

@@ -28,6 +28,7 @@ struct trial {
 	struct spool *spool; /* gets each recording before the judge does; may be NULL */
 	struct verdict verdict;
 	struct verdict passed_over; /* the skip to report if no site is left */
+	bool accounted; /* this attempt has had a recording pass, or left its site out */
 	struct effort effort;
 	unsigned int retries[RETRY_KINDS]; /* since trial_move_on() */
 };

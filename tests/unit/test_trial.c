@@ -99,6 +99,31 @@ static void retries_run_out(void **state)
 	assert_int_equal(last_work, 1);
 }
 
+static bool second_result;
+
+static bool idle_on_cpu1(struct trial *trial, const struct site *site)
+{
+	return cpuset_has(&site->cpus, 1) ? second_result : attempt(trial, site);
+}
+
+static void one_site_does_not_pass_for_another(void **state)
+{
+	static const struct board board;
+	struct case_def def = { .sites = two_cpus, .attempt = idle_on_cpu1, .judge = judge };
+	struct test_case test = { .def = &def };
+
+	(void)state;
+	for (int result = 0; result < 2; result++) {
+		struct trial trial = { .test = &test, .board = &board };
+
+		failures_left = 0;
+		second_result = result;
+		trial_run(&trial);
+		assert_int_equal(trial.verdict.outcome, OUTCOME_FAIL);
+		assert_contains(trial.verdict.why.cause, "cpu1");
+	}
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -106,6 +131,7 @@ int main(void)
 		cmocka_unit_test(unflagged_loss_is_never_retried),
 		cmocka_unit_test(retries_are_reported_and_count_only_passes),
 		cmocka_unit_test(retries_run_out),
+		cmocka_unit_test(one_site_does_not_pass_for_another),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);
