@@ -323,6 +323,18 @@ static void an_overflow_is_flagged_and_keeps_the_newest(void **state)
 	assert_fails(&etm_overflow, &evidence, STAGE_RECORD, "nothing is proved");
 }
 
+/* As a damaged bundle may have it. */
+static void an_overflow_whose_first_thread_is_unseen_proves_nothing(void **state)
+{
+	EVIDENCE(evidence);
+
+	(void)state;
+	forge_overflow(&evidence, 1, TURNS, 0);
+	evidence.said.deeds.items[0].tid = FORGE_TID(1);
+	evidence.said.deeds.items[0].unseen = true;
+	assert_fails(&etm_overflow, &evidence, STAGE_RECORD, "nothing is proved");
+}
+
 /* A TRBE reaches its limit after three markers, and is started again for those from resume on. */
 static void forge_trbe(struct evidence *evidence, u32 resume, u64 flags)
 {
@@ -368,6 +380,7 @@ int main(void)
 		cmocka_unit_test(the_route_is_the_one_asked_for),
 		cmocka_unit_test(trace_ids_are_reported_valid_and_distinct),
 		cmocka_unit_test(an_overflow_is_flagged_and_keeps_the_newest),
+		cmocka_unit_test(an_overflow_whose_first_thread_is_unseen_proves_nothing),
 		cmocka_unit_test(only_a_flagged_gap_is_allowed),
 	};
 

@@ -140,7 +140,7 @@ static void check_overflow(const struct etm_reading *reading, struct verdict *ve
 	const struct aux_flags *flags = &reading->flags;
 	const struct strand *kept = &reading->strands.items[0];
 	u64 made = flags->bytes * path_length(&reading->evidence->said, kept->tid, kept->cpu) /
-		   kept->instructions;
+		   MAX(kept->instructions, 1);
 	bool trbe = setup->sink.kind == SINK_TRBE;
 	/* A TRBE's limit is a page short of the tail, and an erratum may cost another. */
 	u64 least = trbe ? setup->aux_size / 2 - ALIGNMENT_SLACK :
