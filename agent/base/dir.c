@@ -27,10 +27,3 @@ struct names dir_list(const char *glob, const char *fmt, ...)
 	}
 	return names;
 }
-
-void names_free(struct names *names)
-{
-	vec_for_each(name, &names->list)
-		free(*name);
-	vec_free(&names->list);
-}

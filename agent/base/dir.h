@@ -2,12 +2,7 @@
 /* Directory listings. */
 #pragma once
 
-#include "base/vec.h"
-
-struct names {
-	VEC(char *) list;
-};
+#include "base/names.h"
 
 /* The entries that match a glob, cpu2 before cpu10. Empty if the directory cannot be read. */
 struct names dir_list(const char *glob, const char *fmt, ...) PRINTF(2, 3);
-void names_free(struct names *names);

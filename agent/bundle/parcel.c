@@ -5,7 +5,7 @@
 #include <ctype.h>
 #include <stdio.h>
 
-#include "perfdata/cursor.h"
+#include "base/cursor.h"
 
 #define NAME_SIZE 88
 #define FOLDER_LETTERS "abcdefghijklmnopqrstuvwxyz0123456789_-"

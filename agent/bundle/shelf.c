@@ -11,9 +11,9 @@
 #include <unistd.h>
 
 #include "base/file.h"
+#include "base/mapping.h"
 #include "bundle/format.h"
 #include "bundle/parcel.h"
-#include "perfdata/mapping.h"
 
 /* Results may be going to the same disk. */
 #define ROOM_LEFT (256 * KIB)

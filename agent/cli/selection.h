@@ -4,7 +4,7 @@
 
 #include <getopt.h>
 
-#include "base/dir.h"
+#include "base/names.h"
 #include "cases/case.h"
 
 enum {

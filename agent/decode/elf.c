@@ -4,7 +4,7 @@
 
 #include <elf.h>
 
-#include "perfdata/cursor.h"
+#include "base/cursor.h"
 
 #define NOTE_ALIGN ((u64)4)
 

@@ -6,7 +6,7 @@
 #include <search.h>
 #include <sys/mman.h>
 
-#include "perfdata/cursor.h"
+#include "base/cursor.h"
 
 #define IDLE_TID 0
 /* Each fork copies its parent's maps, so a small file could ask for any amount of memory. */

@@ -2,7 +2,7 @@
 /* Parses SPE packets into records. */
 #include "decode/spe.h"
 
-#include "perfdata/cursor.h"
+#include "base/cursor.h"
 
 enum {
 	HEADER_PADDING = 0x00,

@@ -2,8 +2,8 @@
 /* What process 1 must do when there is nothing else on the board. */
 #pragma once
 
-#include "base/dir.h"
 #include "base/error.h"
+#include "base/names.h"
 
 /* True for the system's process 1, and false for a container's. */
 bool is_system_init(void);

@@ -2,8 +2,8 @@
 /* Carries a run's bytes to every link that was asked for. No call here hangs on a dead link. */
 #pragma once
 
-#include "base/dir.h"
 #include "base/error.h"
+#include "base/names.h"
 
 /* Paths, NULL where not given. Keys come from nowhere else. */
 struct tls_files {

@@ -2,7 +2,7 @@
 /* The AUX side of a recording: which bytes each AUX record names, and who made them. */
 #pragma once
 
-#include "perfdata/cursor.h"
+#include "base/cursor.h"
 #include "perfdata/perfdata.h"
 
 /* In an AUX record's flags: one tracer's bytes as they are, with no formatter frames. */

@@ -4,7 +4,7 @@
 
 #include <zstd.h>
 
-#include "perfdata/cursor.h"
+#include "base/cursor.h"
 
 /* Twice the largest record, so there is always room beside an unfinished one. */
 #define WINDOW_SIZE (128 * KIB)

@@ -2,7 +2,7 @@
 /* What describes a recording: a file keeps it around the records, and a pipe among them. */
 #pragma once
 
-#include "perfdata/cursor.h"
+#include "base/cursor.h"
 #include "perfdata/perfdata.h"
 
 /* In the misc field of a build ID's record: the byte after the ID is its size. */

@@ -2,7 +2,7 @@
 /* Builds a recording and walks its records. */
 #include "perfdata/perfdata.h"
 
-#include "perfdata/cursor.h"
+#include "base/cursor.h"
 
 void perfdata_free(struct perfdata *data)
 {

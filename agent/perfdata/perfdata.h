@@ -9,8 +9,8 @@
 #include <linux/perf_event.h>
 
 #include "base/error.h"
+#include "base/mapping.h"
 #include "base/vec.h"
-#include "perfdata/mapping.h"
 
 #define BUILD_ID_MAX 20
 /* Several times the tracepoints of any kernel. */

@@ -2,7 +2,7 @@
 /* Parses SAMPLE records and sample_id trailers. */
 #include "perfdata/sample.h"
 
-#include "perfdata/cursor.h"
+#include "base/cursor.h"
 
 #define TRAILER_FIELDS                                                                 \
 	(PERF_SAMPLE_TID | PERF_SAMPLE_TIME | PERF_SAMPLE_ID | PERF_SAMPLE_STREAM_ID | \

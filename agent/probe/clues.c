@@ -92,14 +92,6 @@ static enum part_kind kind_of(const struct search *search, const char *node, con
 	return compatibles.list.len ? PART_KINDS : kind_of_name(search, name);
 }
 
-static bool listed(const struct names *names, const char *name)
-{
-	vec_for_each(each, &names->list)
-		if (!strcmp(*each, name))
-			return true;
-	return false;
-}
-
 static void find_devices(struct search *search, const char *bus, const struct names *untouched)
 {
 	CLEANUP(names_free) struct names names = tree_list(search->tree, "*", "%s/devices", bus);
@@ -109,7 +101,7 @@ static void find_devices(struct search *search, const char *bus, const struct na
 		AUTO_FREE char *driver = NULL;
 		struct described device;
 
-		if (listed(untouched, *name))
+		if (names_has(untouched, *name))
 			continue;
 		device.kind = kind_of(search, node, *name);
 		if (device.kind == PART_KINDS)
@@ -140,7 +132,7 @@ static void find_nodes(struct search *search, const char *path, int depth)
 {
 	CLEANUP(names_free) struct names entries = tree_list(&search->uncopied, "*", "%s", path);
 	enum part_kind kind =
-		listed(&entries, "compatible") ? kind_of(search, path, "") : PART_KINDS;
+		names_has(&entries, "compatible") ? kind_of(search, path, "") : PART_KINDS;
 
 	if (kind != PART_KINDS) {
 		add_node(search, path, kind);
@@ -167,7 +159,7 @@ static void find_drivers(struct clues *clues, const struct tree *tree)
 
 		for (char *dash; (dash = strchr(module, '-'));)
 			*dash = '_';
-		clues->has_driver[kind] |= listed(&modules, module);
+		clues->has_driver[kind] |= names_has(&modules, module);
 		array_for_each(bus, buses) {
 			CLEANUP(names_free)
 			struct names drivers =

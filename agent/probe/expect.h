@@ -3,7 +3,7 @@
 #pragma once
 
 #include "base/cpuset.h"
-#include "base/dir.h"
+#include "base/names.h"
 
 /* Sinks are named by kind ("etr"), by address ("0x20070000") or as in sysfs ("tmc_etr0"). */
 struct expect {

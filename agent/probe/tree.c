@@ -14,6 +14,7 @@
 #include <syslog.h>
 #include <unistd.h>
 
+#include "base/dir.h"
 #include "base/file.h"
 
 #define MOST_LINKS 40
@@ -244,14 +245,6 @@ static void grep_begin(struct grep *grep, const char *pattern, struct names *fou
 		abort();
 }
 
-static void keep_match(struct names *found, const char *text)
-{
-	vec_for_each(earlier, &found->list)
-		if (!strcmp(*earlier, text))
-			return;
-	*vec_push(&found->list) = xstrdup(text);
-}
-
 static void grep_batch(struct grep *grep)
 {
 	regmatch_t match;
@@ -264,7 +257,8 @@ static void grep_batch(struct grep *grep)
 		rest = end;
 		strsep(&rest, "\n");
 		*end = '\0';
-		keep_match(grep->found, start);
+		if (!names_has(grep->found, start))
+			*vec_push(&grep->found->list) = xstrdup(start);
 	}
 	grep->lines.len = 0;
 }

@@ -2,8 +2,8 @@
 /* Reads sysfs and procfs, live or saved, and can keep a copy of what it reads. */
 #pragma once
 
-#include "base/dir.h"
 #include "base/error.h"
+#include "base/names.h"
 
 /* Where a saved tree has the kernel's log. */
 #define TREE_LOG "/dmesg"

@@ -163,9 +163,8 @@ int add_sink(struct names *sinks, const char *text, struct error *err)
 
 	if (!name)
 		return -1;
-	vec_for_each(other, &sinks->list)
-		if (!strcmp(*other, name))
-			return error_set(err, "%.40s is listed twice", name);
+	if (names_has(sinks, name))
+		return error_set(err, "%.40s is listed twice", name);
 	*vec_push(&sinks->list) = xstrdup(name);
 	return 0;
 }

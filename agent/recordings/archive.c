@@ -8,8 +8,8 @@
 #include <stdio.h>
 #include <string.h>
 
+#include "base/cursor.h"
 #include "decode/elf.h"
-#include "perfdata/cursor.h"
 
 #define TAR_BLOCK ((size_t)512)
 #define PROGRAM_LIMIT (256 * MIB)

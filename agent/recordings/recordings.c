@@ -7,7 +7,7 @@
 #include <string.h>
 #include <sys/stat.h>
 
-#include "perfdata/mapping.h"
+#include "base/mapping.h"
 
 #define SHA256_SIZE 32
 /* Programs shrink to about this fraction under bzip2. */

@@ -2,7 +2,7 @@
 /* Formats a run as it goes, a line at a time. It knows nothing of where the lines go. */
 #pragma once
 
-#include "base/dir.h"
+#include "base/names.h"
 #include "cases/verdict.h"
 
 enum format {

@@ -33,14 +33,6 @@ struct tuner {
 	FILE *progress;
 };
 
-static bool is_failing(const struct tuning *tuning, const char *name)
-{
-	vec_for_each(failing, &tuning->failing.list)
-		if (!strcmp(*failing, name))
-			return true;
-	return false;
-}
-
 static struct verdict try_case(struct tuner *tuner, const struct test_case *test)
 {
 	struct verdict verdict = runner_run(&tuner->runner, test);
@@ -105,7 +97,7 @@ static bool ring_is_reliable(struct tuner *tuner, u64 size)
 		vec_for_each(test, &list.cases) {
 			struct verdict verdict;
 
-			if (!test->def->needs || is_failing(tuner->found, test->name))
+			if (!test->def->needs || names_has(&tuner->found->failing, test->name))
 				continue;
 			verdict = try_case(tuner, test);
 			if ((verdict.outcome == OUTCOME_FAIL && !verdict.known_failure) ||

@@ -7,7 +7,7 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
-#include "perfdata/mapping.h"
+#include "base/mapping.h"
 
 const char *fuzz_file(const void *bytes, size_t size)
 {

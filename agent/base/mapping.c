@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: MIT
 /* Maps files. */
-#include "perfdata/mapping.h"
+#include "base/mapping.h"
 
 #include <fcntl.h>
 #include <sys/mman.h>

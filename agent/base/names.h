@@ -1,0 +1,12 @@
+/* SPDX-License-Identifier: MIT */
+/* A list of strings, which it owns. */
+#pragma once
+
+#include "base/vec.h"
+
+struct names {
+	VEC(char *) list;
+};
+
+bool names_has(const struct names *names, const char *name);
+void names_free(struct names *names);
