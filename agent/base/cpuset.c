@@ -6,6 +6,7 @@
 #include <stdio.h>
 #include <string.h>
 
+#include "base/text.h"
 #include "base/vec.h"
 
 int cpuset_next(const struct cpuset *set, int cpu)
@@ -106,7 +107,7 @@ struct cpulist cpuset_text(const struct cpuset *set)
 		else if (!cpuset_has(set, cpu + 1))
 			buf_printf(&text, "-%d", cpu);
 	}
-	snprintf(list.text, sizeof(list.text), "%s", text.len ? text.data : "none");
+	copy_text(list.text, text.len ? text.data : "none");
 	if (text.len >= sizeof(list.text))
 		memcpy(list.text + sizeof(list.text) - sizeof("..."), "...", sizeof("..."));
 	return list;

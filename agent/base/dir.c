@@ -5,20 +5,18 @@
 #include <dirent.h>
 #include <fnmatch.h>
 #include <limits.h>
-#include <stdarg.h>
 #include <stdio.h>
+
+#include "base/text.h"
 
 struct names dir_list(const char *glob, const char *fmt, ...)
 {
 	AUTO_FREE struct dirent **entries = NULL;
 	struct names names = { 0 };
 	char path[PATH_MAX];
-	va_list args;
 	int count;
 
-	va_start(args, fmt);
-	vsnprintf(path, sizeof(path), fmt, args);
-	va_end(args);
+	format_into(path, fmt);
 	count = scandir(path, &entries, NULL, versionsort);
 	for (int i = 0; i < count; i++) {
 		if (!fnmatch(glob, entries[i]->d_name, FNM_PERIOD))

@@ -5,10 +5,11 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <limits.h>
-#include <stdarg.h>
 #include <stdio.h>
 #include <string.h>
 #include <unistd.h>
+
+#include "base/text.h"
 
 #define ATTRIBUTE_LIMIT (64 * KIB)
 
@@ -39,7 +40,7 @@ char *file_text(const char *fmt, ...)
 	char path[PATH_MAX];
 	struct error err;
 
-	format_path(path, fmt);
+	format_into(path, fmt);
 	if (file_read(path, ATTRIBUTE_LIMIT, &text, &err))
 		return NULL;
 	while (text.len && text.data[text.len - 1] == '\n')
@@ -53,7 +54,7 @@ bool file_number(u64 *value, const char *fmt, ...)
 	char path[PATH_MAX], *end;
 	u64 number;
 
-	format_path(path, fmt);
+	format_into(path, fmt);
 	text = file_text("%s", path);
 	if (!text)
 		return false;
@@ -68,7 +69,7 @@ bool file_exists(const char *fmt, ...)
 {
 	char path[PATH_MAX];
 
-	format_path(path, fmt);
+	format_into(path, fmt);
 	return !access(path, F_OK);
 }
 

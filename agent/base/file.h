@@ -5,15 +5,6 @@
 #include "base/error.h"
 #include "base/vec.h"
 
-/* In a function that takes (fmt, ...), formats those into an array. */
-#define format_path(path, fmt)                            \
-	do {                                              \
-		va_list args;                             \
-		va_start(args, fmt);                      \
-		vsnprintf(path, sizeof(path), fmt, args); \
-		va_end(args);                             \
-	} while (0)
-
 /* Appends the file to out. One longer than limit is refused without being read to its end. */
 int file_read(const char *path, u64 limit, struct buf *out, struct error *err);
 

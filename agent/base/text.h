@@ -1,6 +1,20 @@
 /* SPDX-License-Identifier: MIT */
-/* Text from a board, a file or a user, made fit to print. */
+/* Text in arrays of a fixed size, and foreign text made fit to print. */
 #pragma once
+
+#include <stdarg.h>
+#include <stdio.h>
+
+/* Both cut off what does not fit the array. */
+#define copy_text(array, text) snprintf(array, sizeof(array), "%s", text)
+/* For a function that takes (fmt, ...). */
+#define format_into(array, fmt)                             \
+	do {                                                \
+		va_list args;                               \
+		va_start(args, fmt);                        \
+		vsnprintf(array, sizeof(array), fmt, args); \
+		va_end(args);                               \
+	} while (0)
 
 struct line {
 	char text[1024];

@@ -6,6 +6,7 @@
 #include <stdio.h>
 
 #include "base/cursor.h"
+#include "base/text.h"
 
 #define NAME_SIZE 88
 #define FOLDER_LETTERS "abcdefghijklmnopqrstuvwxyz0123456789_-"
@@ -21,7 +22,7 @@ void parcel_add(struct buf *out, const char *name, const void *bytes, size_t siz
 {
 	struct label label = { .size = size };
 
-	snprintf(label.name, sizeof(label.name), "%s", name);
+	copy_text(label.name, name);
 	buf_append(out, &label, sizeof(label));
 	buf_append(out, bytes, size);
 }

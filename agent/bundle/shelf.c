@@ -12,6 +12,7 @@
 
 #include "base/file.h"
 #include "base/mapping.h"
+#include "base/text.h"
 #include "bundle/format.h"
 #include "bundle/parcel.h"
 
@@ -78,7 +79,7 @@ static int publish(struct shelf *shelf, const char *scratch, const char *name)
 		AUTO_CLOSE int parent = open(shelf->folder, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
 
 		if (!rename(scratch, path)) {
-			snprintf(shelf->last, sizeof(shelf->last), "%s", path);
+			copy_text(shelf->last, path);
 			fsync(parent);
 			return 0;
 		}

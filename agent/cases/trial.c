@@ -4,13 +4,13 @@
 
 #include <errno.h>
 #include <fcntl.h>
-#include <stdarg.h>
 #include <stdio.h>
 #include <string.h>
 #include <sys/resource.h>
 
 #include "base/clock.h"
 #include "base/file.h"
+#include "base/text.h"
 #include "probe/diagnose.h"
 
 /* With less time than this, the fault is the limit's, and the case should time out. */
@@ -206,11 +206,8 @@ void trial_move_on(struct trial *trial)
 bool trial_pass_over(struct trial *trial, const char *reason, const char *fmt, ...)
 {
 	struct error why = { 0 };
-	va_list args;
 
-	va_start(args, fmt);
-	vsnprintf(why.cause, sizeof(why.cause), fmt, args);
-	va_end(args);
+	format_into(why.cause, fmt);
 	verdict_skip(&trial->passed_over, reason, &why);
 	trial->accounted = true;
 	return true;

@@ -2,17 +2,10 @@
 /* Filling in a verdict. */
 #include "cases/verdict.h"
 
-#include <stdarg.h>
 #include <stdio.h>
 #include <string.h>
 
-#define format_into(field, fmt)                             \
-	do {                                                \
-		va_list args;                               \
-		va_start(args, fmt);                        \
-		vsnprintf(field, sizeof(field), fmt, args); \
-		va_end(args);                               \
-	} while (0)
+#include "base/text.h"
 
 void verdict_pass(struct verdict *verdict)
 {
@@ -68,7 +61,7 @@ u64 verdict_contrast(struct verdict *verdict, const char *unit, u64 differs)
 
 	if (verdict->failures == 1) {
 		*contrast = (struct contrast){ .first = first, .differs = differs };
-		snprintf(contrast->unit, sizeof(contrast->unit), "%s", unit);
+		copy_text(contrast->unit, unit);
 	}
 	return first;
 }
@@ -90,7 +83,7 @@ void verdict_skip(struct verdict *verdict, const char *reason, const struct erro
 	if (verdict->outcome == OUTCOME_FAIL)
 		return;
 	verdict->outcome = OUTCOME_SKIP;
-	snprintf(verdict->reason, sizeof(verdict->reason), "%s", reason);
+	copy_text(verdict->reason, reason);
 	verdict->why = *why;
 }
 
@@ -118,7 +111,7 @@ void verdict_count(struct verdict *verdict, const char *name, u64 value)
 {
 	array_for_each(measure, verdict->measures) {
 		if (!measure->name[0])
-			snprintf(measure->name, sizeof(measure->name), "%s", name);
+			copy_text(measure->name, name);
 		if (!strcmp(measure->name, name)) {
 			measure->value += value;
 			return;

@@ -5,10 +5,9 @@
 #include <stdio.h>
 
 #include "base/clock.h"
+#include "base/text.h"
 #include "doctor/doctor.h"
 #include "link/offer.h"
-
-#define copy_text(array, text) snprintf(array, sizeof(array), "%s", text)
 
 void keeper_note_command(struct keeper *keeper, int argc, char **argv)
 {

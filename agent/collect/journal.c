@@ -5,6 +5,8 @@
 #include <stdio.h>
 #include <string.h>
 
+#include "base/text.h"
+
 #define LONGEST_DETAILS (16 * KIB)
 #define UNKNOWN_ID "00000000"
 
@@ -113,7 +115,7 @@ static void take_result(struct journal *journal, struct entry *entry, const stru
 		entry->intact = false;
 		entry->kind = check->kind;
 		entry->sum = (u32)strtoul(take_name(entry, check->text), &reason, 16);
-		snprintf(entry->reason, sizeof(entry->reason), "%s", reason + !!*reason);
+		copy_text(entry->reason, reason + !!*reason);
 	}
 	give_details(journal, entry);
 	journal->last_result = check->number;
@@ -232,7 +234,7 @@ void journal_comment(struct journal *journal, const char *key, const char *text)
 			reach(run, run->reached + 1);
 	}
 	if (run && !strcmp(key, "recording"))
-		snprintf(run->recording.text, sizeof(run->recording.text), "%s", text);
+		copy_text(run->recording.text, text);
 	for (size_t i = 0; i < HEADER_KEYS; i++) {
 		if (!strcmp(key, header_keys[i])) {
 			free(journal->header[i]);
@@ -275,7 +277,7 @@ void journal_noise(struct journal *journal, const char *line, bool certain)
 		run->panicked = sign == signs;
 		while (slot < VERDICT_LOG_LINES - 1 && run->crash[slot][0])
 			slot++;
-		snprintf(run->crash[slot], sizeof(run->crash[slot]), "%s", found);
+		copy_text(run->crash[slot], found);
 		return;
 	}
 }

@@ -3,6 +3,7 @@
 #include <stdio.h>
 #include <string.h>
 
+#include "base/text.h"
 #include "collect/journal.h"
 
 /* Of one case in several runs, the highest is told. */
@@ -122,8 +123,6 @@ static void take_measures(struct verdict *verdict, const char *text)
 	}
 }
 
-#define copy_into(field, text) snprintf(field, sizeof(field), "%s", text)
-
 static void take_detail(struct verdict *verdict, const char *key, const char *text)
 {
 	if (!strcmp(key, "stage")) {
@@ -131,13 +130,13 @@ static void take_detail(struct verdict *verdict, const char *key, const char *te
 			if (!strcmp(text, stage_name(stage)))
 				verdict->stage = stage;
 	} else if (!strcmp(key, "cause")) {
-		copy_into(verdict->why.cause, text);
+		copy_text(verdict->why.cause, text);
 	} else if (!strcmp(key, "fix")) {
-		copy_into(verdict->why.fix, text);
+		copy_text(verdict->why.fix, text);
 	} else if (!strcmp(key, "wanted")) {
-		copy_into(verdict->wanted, text);
+		copy_text(verdict->wanted, text);
 	} else if (!strcmp(key, "found")) {
-		copy_into(verdict->found, text);
+		copy_text(verdict->found, text);
 	} else if (!strcmp(key, "note")) {
 		verdict_note(verdict, "%s", text);
 	} else if (!strcmp(key, "dmesg")) {
@@ -145,7 +144,7 @@ static void take_detail(struct verdict *verdict, const char *key, const char *te
 
 		while (slot < VERDICT_LOG_LINES - 1 && verdict->kernel_log[slot][0])
 			slot++;
-		copy_into(verdict->kernel_log[slot], text);
+		copy_text(verdict->kernel_log[slot], text);
 	}
 }
 
@@ -160,7 +159,7 @@ static void tell_result(struct verdict *verdict, const struct entry *entry)
 	verdict->outcome = outcomes[entry->kind];
 	verdict->known_failure = entry->kind == CHECK_KNOWN || entry->kind == CHECK_FIXED;
 	verdict->stage = STAGE_RUN;
-	copy_into(verdict->reason, entry->reason);
+	copy_text(verdict->reason, entry->reason);
 	if (!entry->intact)
 		verdict_note(verdict, "the verdict is checked, but its details came damaged");
 	for (size_t at = 0; at < entry->details.len;) {

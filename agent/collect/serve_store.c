@@ -13,6 +13,7 @@
 
 #include "base/dir.h"
 #include "base/file.h"
+#include "base/text.h"
 #include "base/units.h"
 
 #define REPORTS_LIMIT 100000
@@ -313,7 +314,7 @@ static int open_folder(struct store *store, struct error *err)
 	vec_for_each(name, &names.list) {
 		struct entry *entry = vec_push(&store->entries);
 
-		snprintf(entry->name, sizeof(entry->name), "%s", *name);
+		copy_text(entry->name, *name);
 		entry->inherited = true;
 		if (!fstatat(store->fd, *name, &status, AT_SYMLINK_NOFOLLOW))
 			entry->size = (u64)status.st_size;

@@ -12,6 +12,7 @@
 #include "base/clock.h"
 #include "base/dir.h"
 #include "base/file.h"
+#include "base/text.h"
 #include "init/init.h"
 
 /* A card on USB shows up seconds after its driver has loaded. */
@@ -35,7 +36,7 @@ static bool find_device(const char *wanted, struct ifreq *request)
 	vec_for_each(name, &devices.list) {
 		if (*wanted ? !strcmp(*name, wanted) :
 			      file_exists("/sys/class/net/%s/device", *name)) {
-			snprintf(request->ifr_name, sizeof(request->ifr_name), "%s", *name);
+			copy_text(request->ifr_name, *name);
 			return true;
 		}
 	}

@@ -4,10 +4,10 @@
 
 #include <fnmatch.h>
 #include <regex.h>
-#include <stdarg.h>
 #include <stdio.h>
 #include <string.h>
 
+#include "base/text.h"
 #include "probe/board.h"
 
 #define DEEPEST_NODE 16
@@ -106,7 +106,7 @@ static void find_devices(struct search *search, const char *bus, const struct na
 		device.kind = kind_of(search, node, *name);
 		if (device.kind == PART_KINDS)
 			continue;
-		snprintf(device.name, sizeof(device.name), "%s", *name);
+		copy_text(device.name, *name);
 		driver = tree_link(search->tree, "%s/devices/%s/driver", bus, *name);
 		device.bound = driver;
 		search->clues->has_driver[device.kind] |= device.bound;
@@ -121,7 +121,7 @@ static void add_node(struct search *search, const char *path, enum part_kind kin
 	AUTO_FREE char *compatible = tree_text(tree, "%s/compatible", path);
 	struct dt_node *node = vec_push(&search->clues->nodes);
 
-	snprintf(node->path, sizeof(node->path), "%s", path + strlen(DEVICE_TREE_DIR));
+	copy_text(node->path, path + strlen(DEVICE_TREE_DIR));
 	node->kind = kind;
 	node->disabled = status && strncmp(status, "ok", 2) != 0;
 	node->forgets = compatible && !strcmp(compatible, parts[PART_ETM].compatible) &&
@@ -183,7 +183,7 @@ static void find_hypervisor(struct clues *clues, const struct tree *tree)
 			  "^(Amazon EC2|Google|Microsoft Corporation|QEMU|VMware|Parallels|Xen)",
 			  &signs);
 	if (signs.list.len)
-		snprintf(clues->hypervisor, sizeof(clues->hypervisor), "%s", signs.list.items[0]);
+		copy_text(clues->hypervisor, signs.list.items[0]);
 	else if (clues_logged(clues, "smccc: KVM*") || clues_logged(clues, "arm-pv:*"))
 		strcpy(clues->hypervisor, "KVM");
 }
@@ -199,8 +199,7 @@ static void find_idle_state(struct clues *clues, const struct tree *tree)
 
 		tree_number(tree, &disabled, CPU_DIR "/cpu0/cpuidle/%s/disable", *state);
 		if (!disabled && !clues->idle_state[0])
-			snprintf(clues->idle_state, sizeof(clues->idle_state), "%s",
-				 name ? name : *state);
+			copy_text(clues->idle_state, name ? name : *state);
 	}
 	tree_number(tree, &clues->pm_save_enable,
 		    "/sys/module/coresight_etm4x/parameters/pm_save_enable");
@@ -240,11 +239,8 @@ void clues_free(struct clues *clues)
 const char *clues_logged(const struct clues *clues, const char *fmt, ...)
 {
 	char glob[ERROR_TEXT];
-	va_list args;
 
-	va_start(args, fmt);
-	vsnprintf(glob, sizeof(glob), fmt, args);
-	va_end(args);
+	format_into(glob, fmt);
 	vec_for_each(line, &clues->log.list)
 		if (!fnmatch(glob, *line, 0))
 			return *line;

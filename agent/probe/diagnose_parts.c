@@ -1,9 +1,9 @@
 // SPDX-License-Identifier: MIT
 /* Why a part that firmware describes has no working driver. */
-#include <stdarg.h>
 #include <stdio.h>
 #include <string.h>
 
+#include "base/text.h"
 #include "probe/diagnose.h"
 
 #define MOST_NAMED 6
@@ -45,12 +45,9 @@ static const struct {
 struct error *finding_add(struct findings *findings, unsigned int topics, const char *fmt, ...)
 {
 	struct finding *finding = vec_push(&findings->list);
-	va_list args;
 
 	finding->topics = topics;
-	va_start(args, fmt);
-	vsnprintf(finding->text.cause, sizeof(finding->text.cause), fmt, args);
-	va_end(args);
+	format_into(finding->text.cause, fmt);
 	return &finding->text;
 }
 

@@ -5,6 +5,8 @@
 #include <stdio.h>
 #include <string.h>
 
+#include "base/text.h"
+
 /* "config:14" or "config2:0-31". We set nothing in config3 or later. */
 static bool parse_field(const char *text, struct pmu_field *field)
 {
@@ -29,13 +31,13 @@ bool pmu_probe(struct pmu *pmu, const struct tree *tree, const char *name)
 
 	if (!tree_number(tree, &type, PMU_DIR "/%s/type", name))
 		return false;
-	snprintf(pmu->name, sizeof(pmu->name), "%s", name);
+	copy_text(pmu->name, name);
 	pmu->type = (u32)type;
 	vec_for_each(format, &formats.list) {
 		AUTO_FREE char *text = tree_text(tree, PMU_DIR "/%s/format/%s", name, *format);
 		struct pmu_field field;
 
-		snprintf(field.name, sizeof(field.name), "%s", *format);
+		copy_text(field.name, *format);
 		if (text && parse_field(text, &field))
 			*vec_push(&pmu->fields) = field;
 	}

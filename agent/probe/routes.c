@@ -5,6 +5,7 @@
 #include <string.h>
 #include <strings.h>
 
+#include "base/text.h"
 #include "probe/board.h"
 
 #define LONGEST_ROUTE 32
@@ -72,11 +73,11 @@ static struct component *add_component(struct board *board, const struct tree *t
 	if (component)
 		return component;
 	component = vec_push(&board->etm.components);
-	snprintf(component->name, sizeof(component->name), "%s", name);
+	copy_text(component->name, name);
 	link = tree_link(tree, CORESIGHT_DIR "/%s", name);
 	if (link && strchr(link, '/')) {
 		*strrchr(link, '/') = '\0';
-		snprintf(component->parent, sizeof(component->parent), "%s", path_last(link));
+		copy_text(component->parent, path_last(link));
 	}
 	return component;
 }
@@ -85,7 +86,7 @@ static struct sink sink_of(const struct component *component)
 {
 	struct sink sink = { .kind = kind_of(component->name), .address = component->address };
 
-	snprintf(sink.name, sizeof(sink.name), "%s", component->name);
+	copy_text(sink.name, component->name);
 	return sink;
 }
 
@@ -217,7 +218,7 @@ static void settle(struct etm_pmu *etm, const struct component *component)
 		}
 	}
 	if (!component->avoided && kind_of(component->name) != SINK_KINDS && cpuset_count(&cpus))
-		snprintf(etm->unlisted, sizeof(etm->unlisted), "%s", component->name);
+		copy_text(etm->unlisted, component->name);
 }
 
 void routes_probe(struct board *board, const struct tree *tree)

@@ -8,6 +8,7 @@
 #include <sys/utsname.h>
 #include <unistd.h>
 
+#include "base/text.h"
 #include "probe/board.h"
 
 #define SYSCTL_DIR "/proc/sys/kernel"
@@ -142,7 +143,7 @@ void system_probe(struct board *board, const struct tree *tree)
 
 	if (compatibles.list.len)
 		board->compatible = xstrdup(compatibles.list.items[0]);
-	snprintf(board->release, sizeof(board->release), "%s", release ? release : "");
+	copy_text(board->release, release ? release : "");
 	tree_grep(tree, "/proc/self/status", "^(CapEff|Cpus_allowed_list):.*", &status);
 	probe_architecture(board, tree);
 	probe_cpus(board, tree, value_of(&status, "Cpus_allowed_list"));

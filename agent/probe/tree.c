@@ -7,7 +7,6 @@
 #include <fcntl.h>
 #include <limits.h>
 #include <regex.h>
-#include <stdarg.h>
 #include <stdio.h>
 #include <string.h>
 #include <sys/stat.h>
@@ -16,6 +15,7 @@
 
 #include "base/dir.h"
 #include "base/file.h"
+#include "base/text.h"
 
 #define MOST_LINKS 40
 #define ATTRIBUTE_LIMIT (64 * KIB)
@@ -31,7 +31,7 @@ const char *path_last(const char *path)
 	return slash ? slash + 1 : path;
 }
 
-static char *printable(char *text)
+static char *scrub(char *text)
 {
 	for (char *c = text; *c; c++)
 		if (!isprint((unsigned char)*c) && *c != '\t')
@@ -152,12 +152,12 @@ char *tree_text(const struct tree *tree, const char *fmt, ...)
 	CLEANUP(buf_free) struct buf text = { 0 };
 	char place[PATH_MAX];
 
-	format_path(place, fmt);
+	format_into(place, fmt);
 	if (!read_whole(tree, place, &text))
 		return NULL;
 	while (text.len && isspace((unsigned char)text.data[text.len - 1]))
 		text.data[--text.len] = '\0';
-	return printable(xstrdup(buf_text(&text)));
+	return scrub(xstrdup(buf_text(&text)));
 }
 
 bool tree_number(const struct tree *tree, u64 *value, const char *fmt, ...)
@@ -166,7 +166,7 @@ bool tree_number(const struct tree *tree, u64 *value, const char *fmt, ...)
 	char place[PATH_MAX], *end;
 	u64 number;
 
-	format_path(place, fmt);
+	format_into(place, fmt);
 	text = tree_text(tree, "%s", place);
 	if (!text)
 		return false;
@@ -181,7 +181,7 @@ bool tree_exists(const struct tree *tree, const char *fmt, ...)
 	char place[PATH_MAX];
 	mode_t kind;
 
-	format_path(place, fmt);
+	format_into(place, fmt);
 	kind = resolve(tree, place);
 	if (kind == S_IFREG)
 		copy_file(tree, place, &(struct buf){ 0 });
@@ -193,14 +193,14 @@ char *tree_link(const struct tree *tree, const char *fmt, ...)
 	AUTO_FREE char *name = NULL, *link = NULL;
 	char place[PATH_MAX], *target;
 
-	format_path(place, fmt);
+	format_into(place, fmt);
 	name = xstrdup(path_last(place));
 	place[strlen(place) - strlen(name)] = '\0';
 	if (resolve(tree, place) != S_IFDIR)
 		return NULL;
 	link = xasprintf("%s/%s", place, name);
 	target = read_link(tree, link);
-	return target ? printable(target) : NULL;
+	return target ? scrub(target) : NULL;
 }
 
 struct names tree_list(const struct tree *tree, const char *glob, const char *fmt, ...)
@@ -208,11 +208,11 @@ struct names tree_list(const struct tree *tree, const char *glob, const char *fm
 	struct names names = { 0 };
 	char place[PATH_MAX];
 
-	format_path(place, fmt);
+	format_into(place, fmt);
 	if (resolve(tree, place) == S_IFDIR)
 		names = dir_list(glob, "%s%s", tree->root, place);
 	vec_for_each(name, &names.list)
-		printable(*name);
+		scrub(*name);
 	return names;
 }
 
@@ -222,11 +222,11 @@ struct names tree_strings(const struct tree *tree, const char *fmt, ...)
 	struct names strings = { 0 };
 	char place[PATH_MAX];
 
-	format_path(place, fmt);
+	format_into(place, fmt);
 	if (!read_whole(tree, place, &all))
 		return strings;
 	for (size_t at = 0; at < all.len; at += strlen(all.data + at) + 1)
-		*vec_push(&strings.list) = printable(
+		*vec_push(&strings.list) = scrub(
 			xasprintf("%.*s", (int)strcspn(all.data + at, "\r\n"), all.data + at));
 	return strings;
 }
@@ -266,7 +266,7 @@ static void grep_batch(struct grep *grep)
 static void grep_line(struct grep *grep, char *line)
 {
 	line[strcspn(line, "\r\n")] = '\0';
-	buf_append(&grep->lines, printable(line), strlen(line));
+	buf_append(&grep->lines, scrub(line), strlen(line));
 	buf_append(&grep->lines, "\n", 1);
 	if (grep->lines.len >= BATCH_SIZE)
 		grep_batch(grep);
@@ -303,7 +303,7 @@ bool tree_grep(const struct tree *tree, const char *path, const char *pattern, s
 	struct grep grep;
 	FILE *file;
 
-	snprintf(place, sizeof(place), "%s", path);
+	copy_text(place, path);
 	if (resolve(tree, place) != S_IFREG)
 		return false;
 	whole = xasprintf("%s%s", tree->root, place);

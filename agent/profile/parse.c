@@ -4,6 +4,7 @@
 #include <stdio.h>
 #include <string.h>
 
+#include "base/text.h"
 #include "profile/document.h"
 #include "profile/spelling.h"
 #include "profile/values.h"
@@ -43,7 +44,7 @@ static int take_board(struct reader *reader, const char *text)
 
 	if (strlen(text) >= sizeof(profile->board))
 		return error_set(reader->err, "longer than %zu bytes", sizeof(profile->board) - 1);
-	snprintf(profile->board, sizeof(profile->board), "%s", text);
+	copy_text(profile->board, text);
 	return 0;
 }
 
@@ -312,7 +313,7 @@ static int read_cases(struct reader *reader, yaml_node_t *mapping)
 		struct case_entry *own = vec_push(&reader->profile->cases);
 
 		own->line = entry->line;
-		snprintf(own->name, sizeof(own->name), "%s", entry->key);
+		copy_text(own->name, entry->key);
 		spell_as_case(own->name);
 		point_at(reader, parent, entry);
 		if (read_section(reader, case_keys, entry->value))
@@ -398,7 +399,7 @@ int profile_parse(struct profile *profile, const char *source, const char *text,
 	struct reader reader = { .profile = profile, .source = source, .err = err };
 	int result = read_profile(&reader, text, size);
 
-	snprintf(profile->source, sizeof(profile->source), "%s", source);
+	copy_text(profile->source, source);
 	buf_append(&profile->text, text, size);
 	if (result)
 		error_write_context(err, "%s:%zu", profile->source, reader.document.line);

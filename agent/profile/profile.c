@@ -7,6 +7,7 @@
 #include <strings.h>
 
 #include "base/file.h"
+#include "base/text.h"
 #include "probe/board.h"
 #include "probe/tree.h"
 #include "profile/builtin.h"
@@ -77,7 +78,7 @@ int profile_load(struct profile *profile, const char *name, struct error *err)
 		error_write(err, "%s:1: the profile is empty", name);
 		return error_fix(err, "for the defaults, use --profile " FALLBACK);
 	}
-	snprintf(profile->board, sizeof(profile->board), "%s", name);
+	copy_text(profile->board, name);
 	snprintf(profile->origin, sizeof(profile->origin), "%.255s (file)", name);
 	return profile_parse(profile, name, buf_text(&text), text.len, err);
 }

@@ -7,6 +7,8 @@
 #include <sys/uio.h>
 #include <unistd.h>
 
+#include "base/text.h"
+
 /* The deeds follow, and then the records. Of the pointers in it, only the one to code holds. */
 struct spooled {
 	u32 number;
@@ -45,7 +47,7 @@ void spool_put(struct spool *spool, const struct evidence *evidence)
 	size_t size = lay_out(parts, &head, evidence);
 
 	head.attr = event->attr;
-	snprintf(head.event, sizeof(head.event), "%s", event->name);
+	copy_text(head.event, event->name);
 	spool->end = spool->held + size;
 	if (!ftruncate(spool->fd, (off_t)spool->held) &&
 	    pwritev(spool->fd, parts, PARTS, (off_t)spool->held) == (ssize_t)size)

@@ -3,6 +3,7 @@
 #include <stdio.h>
 #include <string.h>
 
+#include "base/text.h"
 #include "report/writer.h"
 
 #define PLAN_WIDTH 160
@@ -24,7 +25,7 @@ static void put_check(struct report *report, enum check_kind kind, size_t number
 	struct check check = { .kind = kind, .number = number };
 
 	memcpy(check.run, report->id, sizeof(check.run));
-	snprintf(check.text, sizeof(check.text), "%s", text);
+	copy_text(check.text, text);
 	check_format(&check, &line);
 	report_line(report, "%s", line.data);
 }

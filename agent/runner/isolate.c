@@ -13,6 +13,7 @@
 
 #include "base/clock.h"
 #include "base/file.h"
+#include "base/text.h"
 
 /* A process stuck in a driver ignores SIGKILL. The run goes on without it. */
 #define REAP_MS 1000
@@ -54,7 +55,7 @@ static void announce(const char *line)
 {
 	struct message message = { .kind = MESSAGE_ANNOUNCE };
 
-	snprintf(message.line, sizeof(message.line), "%s", line);
+	copy_text(message.line, line);
 	tell(&message);
 }
 
@@ -62,8 +63,8 @@ static void undo_later(const char *path, const char *text)
 {
 	struct message message = { .kind = MESSAGE_UNDO };
 
-	snprintf(message.undo.path, sizeof(message.undo.path), "%s", path);
-	snprintf(message.undo.text, sizeof(message.undo.text), "%s", text);
+	copy_text(message.undo.path, path);
+	copy_text(message.undo.text, text);
 	tell(&message);
 }
 

@@ -11,6 +11,7 @@
 #include <unistd.h>
 
 #include "base/file.h"
+#include "base/text.h"
 
 #define LONGEST_RECORD 8192
 /* A flood must not keep us here. */
@@ -46,7 +47,7 @@ static void quote(struct verdict *verdict, const char *text)
 {
 	array_for_each(line, verdict->kernel_log) {
 		if (!**line) {
-			snprintf(*line, sizeof(*line), "%s", text);
+			copy_text(*line, text);
 			return;
 		}
 	}

@@ -8,6 +8,7 @@
 #include <sys/signalfd.h>
 
 #include "base/clock.h"
+#include "base/text.h"
 #include "base/units.h"
 #include "runner/plan.h"
 
@@ -120,7 +121,7 @@ static void run_case(struct runner *runner, struct trial *trial, struct remains 
 	excusable &= hold_to_expectations(verdict, trial->test, runner->board, runner->profile);
 	if (excusable && plan.rule.known_failure && verdict->outcome != OUTCOME_SKIP) {
 		verdict->known_failure = true;
-		snprintf(verdict->reason, sizeof(verdict->reason), "%s", plan.rule.known_failure);
+		copy_text(verdict->reason, plan.rule.known_failure);
 	}
 }
 

@@ -9,6 +9,7 @@
 #include <unistd.h>
 
 #include "base/file.h"
+#include "base/text.h"
 #include "bundle/parcel.h"
 #include "bundle/replay.h"
 #include "cases/case.h"
@@ -74,8 +75,7 @@ static void pick_judge(struct buf *text)
 
 	profile_defaults(&profile);
 	list = catalog(&profile);
-	snprintf(manifest.judge, sizeof(manifest.judge), "%s",
-		 list.cases.items[(u8)text->data[0] % list.cases.len].def->name);
+	copy_text(manifest.judge, list.cases.items[(u8)text->data[0] % list.cases.len].def->name);
 	manifest.verdict.outcome = OUTCOME_PASS;
 	buf_free(text);
 	manifest_write(&manifest, text);

@@ -2,7 +2,6 @@
 /* The three formats, with ordinary and with hostile text. */
 #include <regex.h>
 #include <setjmp.h>
-#include <stdarg.h>
 #include <stdio.h>
 #include <string.h>
 
@@ -11,6 +10,8 @@
 #include "report/report.h"
 
 #include <cmocka.h>
+
+#include "base/text.h"
 
 #define KMSG_LINE 900
 
@@ -107,8 +108,6 @@ static void runs_get_different_ids(void **state)
 	assert_string_not_equal(one.data, two.data);
 }
 
-#define fill(field, text) snprintf(field, sizeof(field), "%s", text)
-
 static struct buf run_with_text(enum format format, const char *text)
 {
 	char *name = "a";
@@ -119,14 +118,14 @@ static struct buf run_with_text(enum format format, const char *text)
 	struct buf out = { 0 };
 	struct report *report = report_new(format, keep, &out);
 
-	fill(verdict.reason, text);
-	fill(verdict.why.cause, text);
-	fill(verdict.why.fix, text);
-	fill(verdict.wanted, text);
-	fill(verdict.found, text);
-	fill(verdict.kernel_log[0], text);
-	fill(verdict.notes[0], text);
-	fill(verdict.measures[0].name, text);
+	copy_text(verdict.reason, text);
+	copy_text(verdict.why.cause, text);
+	copy_text(verdict.why.fix, text);
+	copy_text(verdict.wanted, text);
+	copy_text(verdict.found, text);
+	copy_text(verdict.kernel_log[0], text);
+	copy_text(verdict.notes[0], text);
+	copy_text(verdict.measures[0].name, text);
 	report_begin(report, &header);
 	report_running(report, name);
 	report_progress(report, "recording", text);

@@ -2,9 +2,9 @@
 /* Parses an SPE recording, and checks whose samples it holds. */
 #include "cases/spe/reading.h"
 
-#include <stdarg.h>
 #include <stdio.h>
 
+#include "base/text.h"
 #include "workloads/path.h"
 
 /* The architecture's limit. */
@@ -51,11 +51,8 @@ void spe_reject(const struct spe_reading *reading, const struct spe_record *reco
 		...)
 {
 	char what[ERROR_TEXT / 2];
-	va_list args;
 
-	va_start(args, fmt);
-	vsnprintf(what, sizeof(what), fmt, args);
-	va_end(args);
+	format_into(what, fmt);
 	verdict_fail(reading->verdict, STAGE_COMPARE, "the sample at %s %s",
 		     statement_place(&reading->evidence->said, record->pc).text, what);
 }
