@@ -7,6 +7,8 @@
 #include "base/base.h"
 
 #define SECOND_MS ((u64)1000)
+#define MINUTE_MS (60 * SECOND_MS)
+#define DAY_MS (MINUTE_MS * 60 * 24)
 
 static inline u64 clock_ms(void)
 {

@@ -11,8 +11,6 @@
 
 #include "base/text.h"
 
-#define ATTRIBUTE_LIMIT (64 * KIB)
-
 int file_read(const char *path, u64 limit, struct buf *out, struct error *err)
 {
 	AUTO_CLOSE int fd = open(path, O_RDONLY | O_CLOEXEC);

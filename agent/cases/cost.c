@@ -22,7 +22,6 @@
 #define CALLCHAIN_RECORDS MIB
 /* bzip2's tables, the traced programs, and the stored samples. */
 #define DECODE_CASE (7 * MIB)
-#define LEAST_RING (16 * KIB)
 
 static u64 kernel_thread(const struct board *board)
 {

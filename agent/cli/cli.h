@@ -3,12 +3,7 @@
 #pragma once
 
 #include "base/error.h"
-
-enum {
-	EXIT_FAILED = 1,
-	EXIT_USAGE = 2,	  /* or bad input */
-	EXIT_SKIPPED = 4, /* as kselftest has it */
-};
+#include "base/status.h"
 
 struct command {
 	const char *name;

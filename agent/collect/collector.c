@@ -5,12 +5,12 @@
 #include <stdio.h>
 #include <string.h>
 
+#include "base/status.h"
 #include "collect/journal.h"
 
 #define LINE_SIZE 4096
 #define OWN_LINE_SIZE 1024 /* no line of ours is longer */
 #define KEY_SIZE 16
-#define NO_RUN 2
 
 enum escape {
 	ESCAPE_NONE,
@@ -192,7 +192,7 @@ int collector_finish(struct collector *collector, enum format format,
 	release(collector);
 	journal_close(&collector->journal);
 	if (!collector->journal.runs.len)
-		return NO_RUN;
+		return EXIT_USAGE;
 	totals = journal_retell(&collector->journal, report_new(format, write, arg));
 	return totals_status(&totals);
 }

@@ -13,6 +13,7 @@
 
 #include "base/dir.h"
 #include "base/file.h"
+#include "base/status.h"
 #include "base/text.h"
 #include "base/units.h"
 
@@ -22,13 +23,6 @@
 #define HELD_LIMIT (64 * MIB)
 #define SCRATCH_NAME ".incoming"
 #define UNKNOWN "unknown"
-
-enum {
-	STATUS_PASSED = 0,
-	STATUS_FAILED = 1,
-	STATUS_NO_RUN = 2,
-	STATUS_SKIPPED = 4
-};
 
 struct word {
 	char text[48];
@@ -168,10 +162,10 @@ static int keep(struct store *store, struct entry *entry, struct error *err)
 	entry->held = (struct buf){ 0 };
 	store->size += entry->size;
 	fprintf(stderr, "sightline: %s: %s\n", entry->name,
-		!entry->complete		? "cut short" :
-		entry->status == STATUS_PASSED	? "passed" :
-		entry->status == STATUS_SKIPPED ? "skipped" :
-						  "failed");
+		!entry->complete	      ? "cut short" :
+		entry->status == EXIT_PASSED  ? "passed" :
+		entry->status == EXIT_SKIPPED ? "skipped" :
+						"failed");
 	return 0;
 }
 
@@ -236,7 +230,7 @@ static int put_cut(struct store *store, struct entry *entry, const char *board, 
 {
 	struct entry *old;
 
-	entry->status = STATUS_FAILED;
+	entry->status = EXIT_FAILED;
 	/* How much of its run an inherited report holds is not known, so it always stays. */
 	for (unsigned int copy = 1;; copy++) {
 		old = name_copy(store, entry, board, id, copy);
@@ -282,7 +276,7 @@ int store_put(struct store *store, struct collector *collector, u64 received, st
 	entry.status = collector_finish(collector, store->format, gather, &entry.held);
 	entry.complete = collector_complete(collector);
 	entry.digest = digest_of(&entry.held);
-	if (entry.status == STATUS_NO_RUN) {
+	if (entry.status == EXIT_USAGE) {
 		failed = error_set(err, "no run was found");
 	} else {
 		failed = put(store, &entry, collector, err);
@@ -347,14 +341,14 @@ int store_close(struct store *store)
 		buf_free(&entry->held);
 		if (!entry->received)
 			continue;
-		passed |= entry->status == STATUS_PASSED;
-		failed |= entry->status == STATUS_FAILED;
-		skipped |= entry->status == STATUS_SKIPPED;
+		passed |= entry->status == EXIT_PASSED;
+		failed |= entry->status == EXIT_FAILED;
+		skipped |= entry->status == EXIT_SKIPPED;
 	}
 	vec_free(&store->entries);
 	close_fd(&store->fd);
 	free(store);
 	if (failed)
-		return STATUS_FAILED;
-	return passed ? STATUS_PASSED : skipped ? STATUS_SKIPPED : STATUS_NO_RUN;
+		return EXIT_FAILED;
+	return passed ? EXIT_PASSED : skipped ? EXIT_SKIPPED : EXIT_USAGE;
 }

@@ -5,8 +5,7 @@
 
 #include "doctor/doctor.h"
 
-/* A miswired tree can have cycles, and very many routes. */
-#define LONGEST_ROUTE 32
+/* A miswired tree can have very many routes. */
 #define MOST_STEPS 4096
 
 struct route {

@@ -17,6 +17,7 @@
 #include <unistd.h>
 
 #include "base/file.h"
+#include "base/status.h"
 #include "base/text.h"
 
 /* One module a line: its path, then any parameters. */
@@ -24,7 +25,6 @@
 
 #define IMAGE_PROFILE "/etc/sightline/profile.yaml"
 #define FEED_MS 200
-#define EXIT_BAD_OPTION 2
 
 bool is_system_init(void)
 {
@@ -93,12 +93,12 @@ static int supervise(int child, int watchdog)
 	while (child >= 0) {
 		while ((pid = waitpid(-1, &status, WNOHANG)) > 0)
 			if (pid == child)
-				return WIFEXITED(status) ? WEXITSTATUS(status) : EXIT_FAILURE;
+				return WIFEXITED(status) ? WEXITSTATUS(status) : EXIT_FAILED;
 		if (watchdog >= 0)
 			write_all(watchdog, "", 1);
 		sigtimedwait(&set, NULL, watchdog >= 0 ? &period : NULL);
 	}
-	return EXIT_FAILURE;
+	return EXIT_FAILED;
 }
 
 /* First among the options, so that one given later outranks it. */
@@ -135,7 +135,7 @@ static int run_command(struct boot_options *options, int (*command)(int argc, ch
 	if (options->watchdog && *watchdog < 0) {
 		fprintf(stderr, "sightline: sightline.watchdog: %s: %m\n",
 			printable(options->watchdog).text);
-		return EXIT_BAD_OPTION;
+		return EXIT_USAGE;
 	}
 	child = fork();
 	if (child)
@@ -146,7 +146,7 @@ static int run_command(struct boot_options *options, int (*command)(int argc, ch
 	if (options->disk && disk_mount(options->disk, &err)) {
 		error_write_context(&err, "sightline.disk");
 		error_print(&err);
-		exit(EXIT_BAD_OPTION);
+		exit(EXIT_USAGE);
 	}
 	add_image_profile(&options->arguments);
 	/* With no network the run goes on, and a link that needs one falls back on the console. */
@@ -159,7 +159,7 @@ static int run_command(struct boot_options *options, int (*command)(int argc, ch
 
 _Noreturn void init_main(int (*command)(int argc, char **argv))
 {
-	int watchdog = -1, status = EXIT_BAD_OPTION;
+	int watchdog = -1, status = EXIT_USAGE;
 	struct boot_options options;
 	struct error err;
 	char *line;

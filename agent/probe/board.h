@@ -12,6 +12,9 @@
 #define DEVICE_TREE_DIR "/sys/firmware/devicetree/base"
 #define ETM_DIR PMU_DIR "/cs_etm"
 
+/* In hops. A miswired tree can have cycles. */
+#define LONGEST_ROUTE 32
+
 enum sink_kind {
 	SINK_TRBE,
 	SINK_ETR,

@@ -8,8 +8,6 @@
 #include "base/text.h"
 #include "probe/board.h"
 
-#define LONGEST_ROUTE 32
-
 static const struct {
 	const char *glob;
 	enum sink_kind kind;

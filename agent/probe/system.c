@@ -8,10 +8,10 @@
 #include <sys/utsname.h>
 #include <unistd.h>
 
+#include "base/file.h"
 #include "base/text.h"
 #include "probe/board.h"
 
-#define SYSCTL_DIR "/proc/sys/kernel"
 /* The kernel's fixed inode numbers. */
 #define INITIAL_PID_NAMESPACE "pid:[4026531836]"
 #define INITIAL_USER_NAMESPACE "user:[4026531837]"

@@ -18,7 +18,6 @@
 #include "base/text.h"
 
 #define MOST_LINKS 40
-#define ATTRIBUTE_LIMIT (64 * KIB)
 #define LONGEST_LINE 8192
 #define MOST_LINES 200000
 #define MOST_MATCHES 1024

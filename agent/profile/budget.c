@@ -7,8 +7,6 @@
 #include "profile/spelling.h"
 #include "profile/values.h"
 
-#define DAY_MS (SECOND_MS * 24 * 60 * 60)
-
 struct key {
 	const char *name;
 	size_t offset;
@@ -21,8 +19,8 @@ struct key {
 static const struct key keys[] = {
 	{ "memory", offsetof(struct budget, memory), parse_size, size_text, MIB, 1024 * GIB,
 	  false },
-	{ "aux_per_cpu", offsetof(struct budget, aux_per_cpu), parse_size, size_text, 16 * KIB, GIB,
-	  true },
+	{ "aux_per_cpu", offsetof(struct budget, aux_per_cpu), parse_size, size_text, LEAST_RING,
+	  GIB, true },
 	{ "case_timeout", offsetof(struct budget, case_timeout), parse_duration, duration_text, 1,
 	  DAY_MS, false },
 	{ "run_timeout", offsetof(struct budget, run_timeout), parse_duration, duration_text, 1,

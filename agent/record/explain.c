@@ -9,7 +9,6 @@
 #include "base/file.h"
 #include "base/units.h"
 
-#define SYSCTL_DIR "/proc/sys/kernel"
 #define TRACE_IDS_PER_MAP 111
 /* System trace sources, such as an STM, take theirs from the same pool. */
 #define TRACE_IDS_OF_OTHERS 8

@@ -9,6 +9,7 @@
 #include <sys/random.h>
 #include <time.h>
 
+#include "base/status.h"
 #include "report/writer.h"
 
 #define UNEXPECTED_PASS "unexpected pass: take known_failure out of the profile"
@@ -37,8 +38,8 @@ int format_parse(const char *name, enum format *format, struct error *err)
 int totals_status(const struct totals *totals)
 {
 	if (totals->failed)
-		return 1;
-	return totals->passed || totals->known ? 0 : 4;
+		return EXIT_FAILED;
+	return totals->passed || totals->known ? EXIT_PASSED : EXIT_SKIPPED;
 }
 
 struct report *report_new(enum format format,

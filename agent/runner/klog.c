@@ -18,7 +18,7 @@
 #define MOST_RECORDS 100000
 #define TEXT_LIMIT (32 * KIB)
 #define MICROSECONDS 1000000
-#define TAINT_FILE "/proc/sys/kernel/tainted"
+#define TAINT_FILE SYSCTL_DIR "/tainted"
 #define TAINT_OOPS_OR_WARNING (BIT(7) | BIT(9))
 
 /* How a warning, an oops or a stall begins. */

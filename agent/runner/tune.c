@@ -10,17 +10,14 @@
 #include "runner/plan.h"
 #include "runner/runner.h"
 
-#define SMALLEST_RING (16 * KIB)
 #define GENEROUS_RING (256 * KIB)
 #define LARGEST_RING (4 * MIB)
 #define GENEROUS_TIMEOUT (120 * SECOND_MS)
-#define DAY (SECOND_MS * 24 * 60 * 60)
 /* Margins. Time varies far more than bytes do, with clock speed and with load. */
 #define RING_MARGIN 2
 #define TIME_MARGIN 5
 #define LEAST_CASE_TIMEOUT (10 * SECOND_MS)
 #define TIMEOUT_STEP (5 * SECOND_MS)
-#define MINUTE (60 * SECOND_MS)
 
 static const u32 thread_counts[] = { 2, 10, 32, 100, 250 };
 
@@ -76,7 +73,7 @@ static void survey(struct tuner *tuner)
 		found->total_ms += verdict_measure(&verdict, "time_ms");
 		found->passed += verdict.outcome == OUTCOME_PASS;
 		if (verdict.outcome == OUTCOME_PASS && test->def->needs)
-			found->smallest_ring = SMALLEST_RING;
+			found->smallest_ring = LEAST_RING;
 		if (verdict.outcome == OUTCOME_PASS && test->def == &etm_threads)
 			found->most_threads = (u32)test->argument;
 		if (verdict.refused)
@@ -190,7 +187,7 @@ static int search(struct tuner *tuner, struct error *err)
 	chosen->case_timeout =
 		MAX(ROUND_UP(TIME_MARGIN * found->slowest_ms, TIMEOUT_STEP), LEAST_CASE_TIMEOUT);
 	chosen->run_timeout =
-		ROUND_UP(TIME_MARGIN * found->total_ms + chosen->case_timeout, MINUTE);
+		ROUND_UP(TIME_MARGIN * found->total_ms + chosen->case_timeout, MINUTE_MS);
 	return 0;
 }
 
@@ -219,7 +216,7 @@ int tune(struct tuning *tuning, const struct board *board, const struct profile 
 		.aux_per_cpu = GENEROUS_RING,
 		.threads = { { thread_counts[0] }, 1 },
 		.case_timeout = GENEROUS_TIMEOUT,
-		.run_timeout = DAY,
+		.run_timeout = DAY_MS,
 	};
 	runner_begin(&tuner.runner, board, &tuner.trying, 1, (struct listener){ 0 });
 	take_cases(&tuner, cases);

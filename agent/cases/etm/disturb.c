@@ -21,7 +21,7 @@ static bool attempt_hotplug(struct trial *trial, const struct site *site)
 {
 	int stays = cpuset_first(&site->cpus);
 	int goes = cpuset_nth(&site->cpus, cpuset_count(&site->cpus) - 1);
-	AUTO_FREE char *path = xasprintf("/sys/devices/system/cpu/cpu%d/online", goes);
+	AUTO_FREE char *path = xasprintf(CPU_DIR "/cpu%d/online", goes);
 	struct site rest = { site->sink, cpuset_of(stays) };
 	struct deed deeds[CREW_DEEDS];
 	bool passed;

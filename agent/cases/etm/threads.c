@@ -12,7 +12,7 @@
 #include "cases/etm/exact.h"
 #include "cases/etm/site.h"
 
-#define THREADS_MAX "/proc/sys/kernel/threads-max"
+#define THREADS_MAX SYSCTL_DIR "/threads-max"
 #define SPARE_THREADS 32
 #define LARGEST_WAVE 32
 /* A sync, a context, an address and 17 atoms take under 64; the rest is for interrupts. */
