@@ -46,21 +46,25 @@ char *file_text(const char *fmt, ...)
 	return xstrdup(buf_text(&text));
 }
 
-bool file_number(u64 *value, const char *fmt, ...)
+bool attribute_number(const char *text, u64 *value)
 {
-	AUTO_FREE char *text = NULL;
-	char path[PATH_MAX], *end;
-	u64 number;
+	char *end = NULL;
+	u64 number = text ? strtoull(text, &end, 0) : 0;
 
-	format_into(path, fmt);
-	text = file_text("%s", path);
-	if (!text)
-		return false;
-	number = strtoull(text, &end, 0);
 	if (end == text)
 		return false;
 	*value = number;
 	return true;
+}
+
+bool file_number(u64 *value, const char *fmt, ...)
+{
+	AUTO_FREE char *text = NULL;
+	char path[PATH_MAX];
+
+	format_into(path, fmt);
+	text = file_text("%s", path);
+	return attribute_number(text, value);
 }
 
 bool file_exists(const char *fmt, ...)

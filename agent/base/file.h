@@ -18,6 +18,8 @@ char *file_text(const char *fmt, ...) PRINTF(1, 2);
 /* The same as a number, decimal or 0x. Leaves *value alone if there is none. */
 bool file_number(u64 *value, const char *fmt, ...) PRINTF(2, 3);
 
+/* Likewise from an attribute's text, which may be NULL. */
+bool attribute_number(const char *text, u64 *value);
 bool file_exists(const char *fmt, ...) PRINTF(1, 2);
 
 /* Writes text to a sysfs or procfs attribute. */

@@ -79,17 +79,12 @@ static struct clock read_clock(const struct trace *trace)
 {
 	struct clock clock = { .multiplier = 1 };
 	struct perf_record record;
-	struct error ignored;
 
 	vec_for_each(tracer, &trace->tracers.list)
 		if (tracer->ts_source != TS_SOURCE_VIRTUAL)
 			return clock;
-	for (size_t at = 0; perfdata_next(trace->machine->data, &at, &record, &ignored) > 0;) {
-		if (record.type == RECORD_TIME_CONV) {
-			memcpy(&clock, record.body, MIN(record.size, sizeof(clock)));
-			break;
-		}
-	}
+	if (perfdata_find(trace->machine->data, RECORD_TIME_CONV, &record))
+		memcpy(&clock, record.body, MIN(record.size, sizeof(clock)));
 	clock.shift %= 64;
 	return clock;
 }

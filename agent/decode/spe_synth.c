@@ -116,18 +116,13 @@ static void run_to(struct spe_synth *synth, u64 last)
 static void read_clock(struct spe_synth *synth, const struct perfdata *data)
 {
 	struct perf_record record;
-	struct error ignored;
+	struct cursor in;
 
-	for (size_t at = 0; perfdata_next(data, &at, &record, &ignored) > 0;) {
-		struct cursor in = cursor_of(record.body, record.size);
-
-		if (record.type == RECORD_TIME_CONV) {
-			synth->time_shift = cursor_u64(&in);
-			synth->time_mult = cursor_u64(&in);
-			synth->time_zero = cursor_u64(&in);
-			return;
-		}
-	}
+	perfdata_find(data, RECORD_TIME_CONV, &record);
+	in = cursor_of(record.body, record.size);
+	synth->time_shift = cursor_u64(&in);
+	synth->time_mult = cursor_u64(&in);
+	synth->time_zero = cursor_u64(&in);
 }
 
 /* The counter's value at one of perf's times; 0 if the recording does not tell. */

@@ -183,21 +183,10 @@ void aux_blocks_free(struct aux_blocks *blocks)
 	vec_free(&blocks->list);
 }
 
-static bool find_info(const struct perfdata *data, struct perf_record *record)
-{
-	struct error ignored;
-
-	for (size_t at = 0; perfdata_next(data, &at, record, &ignored) > 0;)
-		if (record->type == RECORD_AUXTRACE_INFO)
-			return true;
-	*record = (struct perf_record){ 0 };
-	return false;
-}
-
 enum aux_kind aux_info_find(const struct perfdata *data, struct cursor *words)
 {
 	struct perf_record record;
-	bool found = find_info(data, &record);
+	bool found = perfdata_find(data, RECORD_AUXTRACE_INFO, &record);
 
 	*words = cursor_of(record.body, record.size);
 	return found ? (enum aux_kind)(u32)cursor_u64(words) : AUX_NONE;
@@ -207,7 +196,7 @@ int aux_info_damaged(const struct perfdata *data, const char *name, struct error
 {
 	struct perf_record record;
 
-	find_info(data, &record);
+	perfdata_find(data, RECORD_AUXTRACE_INFO, &record);
 	return error_set(err, "the %s header is cut or damaged, in the record at offset %zu", name,
 			 record.offset);
 }

@@ -83,6 +83,17 @@ int perfdata_next(const struct perfdata *data, size_t *offset, struct perf_recor
 	return 1;
 }
 
+bool perfdata_find(const struct perfdata *data, u32 type, struct perf_record *record)
+{
+	struct error ignored;
+
+	for (size_t at = 0; perfdata_next(data, &at, record, &ignored) > 0;)
+		if (record->type == type)
+			return true;
+	*record = (struct perf_record){ 0 };
+	return false;
+}
+
 int perf_record_short(const struct perf_record *record, struct error *err)
 {
 	return error_set(err, "the record at offset %zu is too short for its type, %u",

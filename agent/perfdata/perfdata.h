@@ -99,6 +99,9 @@ struct perf_record {
 int perfdata_next(const struct perfdata *data, size_t *offset, struct perf_record *record,
 		  struct error *err);
 
+/* The first record of that type. Without one, or behind damage, the record is zeroed. */
+bool perfdata_find(const struct perfdata *data, u32 type, struct perf_record *record);
+
 static inline bool perf_record_compressed(const struct perf_record *record)
 {
 	return record->type == RECORD_COMPRESSED || record->type == RECORD_COMPRESSED2;

@@ -162,17 +162,11 @@ char *tree_text(const struct tree *tree, const char *fmt, ...)
 bool tree_number(const struct tree *tree, u64 *value, const char *fmt, ...)
 {
 	AUTO_FREE char *text = NULL;
-	char place[PATH_MAX], *end;
-	u64 number;
+	char place[PATH_MAX];
 
 	format_into(place, fmt);
 	text = tree_text(tree, "%s", place);
-	if (!text)
-		return false;
-	number = strtoull(text, &end, 0);
-	if (end != text)
-		*value = number;
-	return end != text;
+	return attribute_number(text, value);
 }
 
 bool tree_exists(const struct tree *tree, const char *fmt, ...)

@@ -9,6 +9,8 @@
 
 #include <cmocka.h>
 
+#include "forge.h"
+
 static struct error refused(int reason, const char *recorded, const char *behind_sink)
 {
 	struct recorder recorder = { .setup = { .asked.source = SOURCE_ETM,
@@ -25,29 +27,23 @@ static struct error refused(int reason, const char *recorded, const char *behind
 	return err;
 }
 
-static void assert_says(const char *text, const char *words)
-{
-	if (!strstr(text, words))
-		fail_msg("\"%s\" does not say \"%s\"", text, words);
-}
-
 static void an_etr_that_seems_to_need_a_huge_mapping(void **state)
 {
 	struct error err = refused(ENOMEM, "0-3", "0-3");
 
 	(void)state;
-	assert_says(err.cause, "cpu3: ");
-	assert_says(err.cause, "128KiB for tmc_etr0, though a route leads there");
-	assert_says(err.fix, "1MiB of DMA memory");
+	assert_contains(err.cause, "cpu3: ");
+	assert_contains(err.cause, "128KiB for tmc_etr0, though a route leads there");
+	assert_contains(err.fix, "1MiB of DMA memory");
 }
 
 /* On the machines that were reported, 109 CPUs worked and 110 did not. */
 static void enomem_on_a_large_machine_names_trace_ids(void **state)
 {
 	(void)state;
-	assert_says(refused(ENOMEM, "0-109", "0-109").fix, "trace IDs");
-	assert_says(refused(ENOMEM, "0-143", "0-71").fix, "trace IDs");
-	assert_says(refused(ENOMEM, "0-7", "0-127").fix, "trace IDs");
+	assert_contains(refused(ENOMEM, "0-109", "0-109").fix, "trace IDs");
+	assert_contains(refused(ENOMEM, "0-143", "0-71").fix, "trace IDs");
+	assert_contains(refused(ENOMEM, "0-7", "0-127").fix, "trace IDs");
 	assert_null(strstr(refused(ENOMEM, "0-63", "0-63").fix, "trace IDs"));
 }
 
@@ -56,10 +52,10 @@ static void eperm_after_a_good_open_names_the_lock_limits(void **state)
 	struct error err = refused(EPERM, "0-3", "0-3");
 
 	(void)state;
-	assert_says(err.cause, "160KiB");
-	assert_says(err.cause, "kernel.perf_event_mlock_kb is ");
-	assert_says(err.cause, "RLIMIT_MEMLOCK is ");
-	assert_says(err.fix, "budget.aux_per_cpu");
+	assert_contains(err.cause, "160KiB");
+	assert_contains(err.cause, "kernel.perf_event_mlock_kb is ");
+	assert_contains(err.cause, "RLIMIT_MEMLOCK is ");
+	assert_contains(err.fix, "budget.aux_per_cpu");
 }
 
 int main(void)
