@@ -131,8 +131,9 @@ static void explain_overflow(const struct setup *setup, struct verdict *verdict)
 	verdict_retry(verdict, RETRY_LESS_WORK);
 }
 
-bool aux_flags_cry_wolf(const struct evidence *evidence, const struct aux_flags *flags,
-			struct verdict *verdict)
+/* Trace that is flagged TRUNCATED although neither the ring nor the sink was full. */
+static bool explain_false_alarm(const struct evidence *evidence, const struct aux_flags *flags,
+				struct verdict *verdict)
 {
 	const struct setup *setup = &evidence->setup;
 
@@ -165,7 +166,7 @@ bool aux_flags_explain(const struct evidence *evidence, const struct aux_flags *
 	} else if (flags->refused && !flags->full && !flags->truncated) {
 		explain_refusal(setup, flags, verdict);
 	} else if (flags->truncated || flags->full) {
-		if (!aux_flags_cry_wolf(evidence, flags, verdict))
+		if (!explain_false_alarm(evidence, flags, verdict))
 			explain_overflow(setup, verdict);
 	} else {
 		return false;

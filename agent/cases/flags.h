@@ -29,10 +29,6 @@ void aux_flags_free(struct aux_flags *flags);
 bool aux_flags_explain(const struct evidence *evidence, const struct aux_flags *flags,
 		       struct verdict *verdict);
 
-/* Likewise if trace was flagged TRUNCATED although neither the ring nor the sink was full. */
-bool aux_flags_cry_wolf(const struct evidence *evidence, const struct aux_flags *flags,
-			struct verdict *verdict);
-
 /* SPE and TRBE stop, and write a record, at the page after each watermark. */
 void aux_flags_check_watermark(const struct evidence *evidence, const struct aux_flags *flags,
 			       struct verdict *verdict);

@@ -18,7 +18,6 @@
 
 /* Five halvings take a wave of 32 threads down to one. */
 static const unsigned int retries_allowed[RETRY_KINDS] = {
-	[RETRY_SAME] = 3,
 	[RETRY_LESS_WORK] = 5,
 	[RETRY_MORE_WORK] = 5,
 	[RETRY_SLOWER] = 3,

@@ -28,7 +28,6 @@ enum stage {
 /* Only loss that was flagged, or an event that did not come about, is worth another try. */
 enum retry {
 	RETRY_NEVER,
-	RETRY_SAME,
 	RETRY_LESS_WORK,   /* the trace did not fit */
 	RETRY_MORE_WORK,   /* there was too little of it to prove anything */
 	RETRY_SLOWER,	   /* a FIFO overflowed: less work, on one CPU at a time */

@@ -205,8 +205,6 @@ static int open_links(struct run *run)
 {
 	struct error err;
 
-	if (!run->to.list.len)
-		*vec_push(&run->to.list) = xstrdup("stdout");
 	run->links = links_open(&run->to, &run->link, &err);
 	if (run->links)
 		return 0;

@@ -17,7 +17,7 @@ struct link_options {
 
 struct links;
 
-/* Fails only on bad input. A peer that is not there yet is tried again later. */
+/* No specs mean stdout. Fails only on bad input: a peer that is not there is tried again. */
 struct links *links_open(const struct names *specs, const struct link_options *options,
 			 struct error *err);
 

@@ -78,7 +78,7 @@ static void unflagged_loss_is_never_retried(void **state)
 
 static void retries_are_reported_and_count_only_passes(void **state)
 {
-	struct verdict verdict = try(two_cpus, 3, RETRY_SAME);
+	struct verdict verdict = try(two_cpus, 3, RETRY_SLOWER);
 
 	(void)state;
 	assert_int_equal(verdict.outcome, OUTCOME_PASS);

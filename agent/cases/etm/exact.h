@@ -13,5 +13,5 @@ bool etm_check_exact(const struct etm_reading *reading, struct verdict *verdict)
  */
 bool etm_check_with_gaps(const struct etm_reading *reading, struct verdict *verdict);
 
-/* The judge of cases that ask no more than that. */
+/* The judge of cases that ask for no more than exact paths. */
 void etm_judge_exact(const struct evidence *evidence, struct verdict *verdict);

@@ -1,4 +1,5 @@
 /* SPDX-License-Identifier: MIT */
+/* The judge that cases about routes share with others. */
 #pragma once
 
 #include "cases/case.h"

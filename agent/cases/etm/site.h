@@ -44,8 +44,8 @@ static inline struct deed marker_deed(u32 worker, int cpu, u32 value)
 /* A marker for each CPU, each by its own worker. Returns how many. */
 size_t markers_on(const struct cpuset *cpus, struct deed deeds[CREW_DEEDS]);
 
-/* For trial_pass_over(), at a site with a single CPU. */
+/* These pass over a site with a single CPU. */
 bool etm_needs_two_cpus(struct trial *trial, const struct site *site);
 bool etm_needs_shared_sink(struct trial *trial, const struct site *site);
-/* Likewise where the kernel refused the filter. */
+/* And this, one where the kernel refused the filter. */
 bool etm_needs_bare_filters(struct trial *trial);
