@@ -2,10 +2,11 @@
 # The linters and formatters. `make build/tidy/PATH.ok` runs clang-tidy on one file.
 
 # $(call files,FIND-TESTS) lists our own files, whether or not git knows them yet.
-files = $(sort $(shell find $(wildcard .ci agent bench board mk scripts tests workloads) -type f $1))
+files = $(sort $(shell find $(wildcard .ci agent bench board mk release scripts tests workloads) -type f $1))
 
 C_FILES := $(call files,-name '*.[ch]')
-SHELL_FILES = $(call files,-exec awk '/^\043!.*[\/ ](ba)?sh$$/ { print FILENAME } { nextfile }' {} +)
+SHELL_FILES = $(call files,-exec awk '/^\043!.*[\/ ](ba)?sh$$/ { print FILENAME } { nextfile }' {} +) \
+	release/completion.bash.in
 PYTHON_FILES = $(call files,-name '*.py')
 TYPED_FILES = $(filter-out tests/%,$(PYTHON_FILES))
 

@@ -1,2 +1,45 @@
 # SPDX-License-Identifier: MIT
-# Installing, and release archives.
+# Installing, and release archives. The scripts and the files that they add are in release/.
+
+PREFIX ?= /usr/local
+DIST_DIR := build/dist
+PLACES := PREFIX DESTDIR DIST_DIR
+$(foreach name,$(PLACES),$(eval export SIGHTLINE_$(name) := $$(value $(name))))
+unexport $(PLACES)
+
+INSTALL_ARCH := $(or $(ARCH),$(HOST_ARCH))
+INSTALL_AGENT := build/$(INSTALL_ARCH)/sightline
+DIST_ARCHES := $(or $(ARCH),$(ARCHES))
+
+# Each library's licence, inside its source. release/licences knows the toolchain's.
+opencsd.licence := LICENSE
+libyaml.licence := License
+mbedtls.licence := LICENSE
+bzip2.licence := LICENSE
+zstd.licence := LICENSE
+
+.PHONY: install uninstall dist built-by-owner
+
+# Under sudo a build would fill root's cache, and leave root's files in the checkout. So only the
+# checkout's owner builds, and anyone else installs what is there, provided that it is current.
+install: $(if $(shell [ -O . ] && echo ours),$(INSTALL_AGENT),built-by-owner)
+	release/install add $(INSTALL_AGENT) $(VERSION)
+
+built-by-owner:
+	for source in $(MAIN_SOURCE) $(AGENT_SOURCES) $(wildcard workloads/$(INSTALL_ARCH)/*.S) \
+		$(PROFILES) $$(sed -n 's/:$$//p' $($(INSTALL_ARCH).objects:.o=.d) 2>/dev/null); do \
+		[ -f $(INSTALL_AGENT) ] && [ ! $$source -nt $(INSTALL_AGENT) ] && continue; \
+		echo "sightline: $(INSTALL_AGENT) is missing or out of date:" \
+			"first run \"make$(ARCH:%= ARCH=%)\", without sudo" >&2; \
+		exit 1; \
+	done
+
+uninstall:
+	release/install remove
+
+dist: $(DIST_ARCHES:%=build/%/sightline)
+	release/licences build/licences $(ZIG) $(foreach name,$(AGENT_LIBRARIES), \
+		$(name)-$($(name).version) $(call source_of,$(name))/$($(name).licence))
+	release/dist $(VERSION) build/licences $(DIST_ARCHES)
+
+test-packages: PACKAGES += bash git mandoc

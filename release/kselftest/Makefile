@@ -1,0 +1,7 @@
+# SPDX-License-Identifier: MIT
+# For a copy of this folder at tools/testing/selftests/sightline in a kernel tree.
+
+TEST_PROGS := sightline.sh
+TEST_FILES := $(wildcard sightline)
+
+include ../lib.mk
