@@ -39,7 +39,7 @@ uninstall:
 
 dist: $(DIST_ARCHES:%=build/%/sightline)
 	release/licences build/licences $(ZIG) $(foreach name,$(AGENT_LIBRARIES), \
-		$(name)-$($(name).version) $(call source_of,$(name))/$($(name).licence))
+		$(call source_of,$(name)) $($(name).licence) '$($(name).sources)')
 	release/dist $(VERSION) build/licences $(DIST_ARCHES)
 
 test-packages: PACKAGES += bash git mandoc

@@ -21,6 +21,8 @@ SYSTEMD_ARGUMENTS = (
     "systemd.unit=multi-user.target",
     "systemd.wants=commands.service",
     "systemd.mask=getty.target",
+    "systemd.mask=ldconfig.service",
+    "systemd.mask=systemd-hwdb-update.service",
     "systemd.show_status=false",
     "systemd.default_timeout_start_sec=600",
 )
@@ -41,6 +43,7 @@ ln -s usr/bin usr/lib usr/sbin .
 cp usr/share/base-passwd/passwd.master etc/passwd
 cp usr/share/base-passwd/group.master etc/group
 touch etc/machine-id
+mkdir -p usr/local
 cp -a /overlay/. .
 exec switch_root . /lib/systemd/systemd
 """
