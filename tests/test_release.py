@@ -11,10 +11,10 @@ import tarfile
 from pathlib import Path
 
 import pytest
-from harness import HOST_AGENT, ROOT, Run, on_host
 
 from board.virtual import distribution
 from board.virtual.machine import Machine
+from tests.harness import HOST_AGENT, ROOT, Run, on_host
 
 HOST = platform.machine()
 PROFILES = {path.stem for path in ROOT.glob("configs/*.yaml")}
@@ -207,7 +207,9 @@ def options_of(command: str) -> set[str]:
     named = set(re.findall(r"--[a-z][a-z-]+", on_host(command, "--help").tap))
     # The second option stops the command before it does anything.
     errors = {name: on_host(command, name, "--none", "--none").stderr for name in named}
-    return {name for name in named if not re.search(f"unknown option {name}(?![a-z-])", errors[name])}
+    return {
+        name for name in named if not re.search(f"unknown option {name}(?![a-z-])", errors[name])
+    }
 
 
 def test_the_man_page_has_the_commands_and_options_of_the_agent(prefix: Path) -> None:

@@ -76,7 +76,9 @@ def userland() -> Path:
             archive.unpack(map("=".join, found), Path(root))
             Path(root).chmod(0o755)
             merge = r"--transform=s,^\./(bin|lib|sbin)\b,./usr/\1,xS"
-            tool("tar", "-cf", folder / "root.tar", "--owner=0", "--group=0", merge, "-C", root, ".")
+            tool(
+                "tar", "-cf", folder / "root.tar", "--owner=0", "--group=0", merge, "-C", root, "."
+            )
 
     return cached("userland", [debian.RELEASE, *PACKAGES], download) / "root.tar"
 
