@@ -20,14 +20,19 @@ def host_architecture() -> str:
     return tool("dpkg", "--print-architecture").strip()
 
 
-def _mirror(suffix: str) -> str:
-    """The address from which this machine takes its own release, or its "-security" part."""
-    suite = platform.freedesktop_os_release().get("VERSION_CODENAME", RELEASE) + suffix
-    query = ("--no-release-info", "--format", "$(REPO_URI)", f"Release: {suite}", "Component: main")
-    addresses = tool("apt-get", "indextargets", *query).split()
-    if not addresses:
-        raise BoardError(f"apt has no source for Debian's {suite}; add one to its sources")
-    return addresses[0]
+def _mirrors() -> dict[str, str]:
+    """For each suite that we use, the address from which this machine takes its like."""
+    own = platform.freedesktop_os_release().get("VERSION_CODENAME", RELEASE)
+
+    def addresses(suite: str) -> list[str]:
+        query = ("--format", "$(REPO_URI)", f"Release: {suite}", "Component: main")
+        return tool("apt-get", "indextargets", "--no-release-info", *query).split()
+
+    if not (main := addresses(own)):
+        raise BoardError(f"apt has no source for Debian's {own}; add one to its sources")
+    # debootstrap lists no security updates, where the kernels are. Mirrors keep them next door.
+    security = addresses(f"{own}-security") or [f"{main[0].rstrip('/')}-security/"]
+    return {RELEASE: main[0], BACKPORTS: main[0], f"{RELEASE}-security": security[0]}
 
 
 @dataclass(frozen=True)
@@ -61,8 +66,7 @@ class Archive:
 @contextmanager
 def archive(architecture: str) -> Iterator[Archive]:
     """Bring a private apt state up to date. The machine's own lends only mirrors and proxies."""
-    main = _mirror("")
-    suites = {RELEASE: main, BACKPORTS: main, f"{RELEASE}-security": _mirror("-security")}
+    suites = _mirrors()
     with locked(f"apt-{architecture}") as state:
         (state / "lists/partial").mkdir(parents=True, exist_ok=True)
         (state / "archives/partial").mkdir(parents=True, exist_ok=True)
