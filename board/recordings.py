@@ -8,6 +8,8 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any, NamedTuple
 
+import yaml  # type: ignore[import]
+
 from board.host import UsageError, say, user_cache
 
 VARIABLE = "PERF_TEST_AUXTRACE_DECODER"
@@ -43,9 +45,6 @@ def fetched(place: str) -> dict[str, Path]:
 
 def _paths(text: str) -> list[tuple[str, str, Any]]:
     """The recording's name, the key and the YAML node of each path that a profile gives."""
-    # Imported here, so that a run with no recordings of its own needs only the standard library.
-    import yaml  # type: ignore[import]
-
     loader = yaml.CSafeLoader(text)
 
     def entries(node: Any) -> dict[str, Any]:

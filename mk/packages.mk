@@ -8,7 +8,7 @@ BUILD_PACKAGES := binutils bzip2 ca-certificates curl xz-utils \
 
 NATIVE_PACKAGES := g++ gcc libc6-dev
 
-RUN_PACKAGES := device-tree-compiler gcc libc6-dev python3 qemu-system-arm \
+RUN_PACKAGES := device-tree-compiler gcc libc6-dev python3 python3-yaml qemu-system-arm \
 	$(if $(filter aarch64,$(HOST_ARCH)),,gcc-aarch64-linux-gnu)
 
 IMAGE_PACKAGES := device-tree-compiler mtools python3 python3-yaml u-boot-tools zstd \
@@ -16,7 +16,7 @@ IMAGE_PACKAGES := device-tree-compiler mtools python3 python3-yaml u-boot-tools 
 
 TEST_PACKAGES := clang-format clang-tidy libc6-dev-arm64-cross linux-perf mypy perl \
 	openssl python3-jsonschema python3-pytest python3-venv python3-yaml shellcheck strace \
-	$(IMAGE_PACKAGES) fdisk qemu-user u-boot-qemu $(call binutils_of,$(ARCHES))
+	$(IMAGE_PACKAGES) cpio qemu-user u-boot-qemu $(call binutils_of,$(ARCHES))
 
 build-packages: PACKAGES := $(BUILD_PACKAGES)
 native-packages: PACKAGES := $(BUILD_PACKAGES) $(NATIVE_PACKAGES)
