@@ -114,8 +114,8 @@ static void run_case(struct runner *runner, struct trial *trial, struct remains 
 		*verdict = plan.settled;
 		return;
 	}
-	/* A known failure is the case's own. It covers no missing hardware, and no harm to the
-	 * board. */
+	/* A known failure is the case's own. It covers neither missing hardware nor a board
+	 * that could not be put back. */
 	excusable = run_planned(runner, &plan, trial) && !trial->left_changed;
 	klog_check(&runner->log, verdict, &remains->log);
 	excusable &= hold_to_expectations(verdict, trial->test, runner->board, runner->profile);
