@@ -63,6 +63,7 @@ def test_a_case_that_cannot_fit_names_the_smallest_value_that_works():
     assert not on_host("run", only, f"--memory={least}KiB").named("fail")
 
 
+@pytest.mark.usefixtures("sampling")
 def test_skips_and_known_failures(tmp_path):
     rules = """cases:
       unwind_attr: {skip: "no PMU\\nok 9 forged"}
@@ -71,8 +72,6 @@ def test_skips_and_known_failures(tmp_path):
     """
     only = "--only=unwind_attr,unwind_deep,unwind_threads"
     run = on_host("run", only, "--profile", profile(tmp_path, rules.replace("\\n", " ")))
-    if run.cases["unwind_deep"].outcome == "skip":
-        pytest.skip(run.cases["unwind_deep"].details["cause"])
     assert "ok 1 unwind_attr # SKIP no PMU ok_9 forged\n" in run.tap
     assert "not ok 2 unwind_deep # TODO too slow\n" in run.tap
     assert "cases.unwind_deep.timeout is 1ms" in run.tap

@@ -31,6 +31,7 @@ def edit(path: Path, pattern: str, replacement) -> None:
     path.write_text(text)
 
 
+@pytest.mark.usefixtures("sampling")
 def test_a_bundle_is_private_and_holds_what_the_manual_says(tmp_path):
     profile = tmp_path / "it's #1: é.yaml"
     profile.write_text("board: mine\n")
@@ -51,6 +52,7 @@ def test_a_bundle_is_private_and_holds_what_the_manual_says(tmp_path):
     assert replayed(bundle).measured["leaf_samples"] == samples
 
 
+@pytest.mark.usefixtures("sampling")
 def test_only_failures_are_kept_unless_all_are_asked_for(tmp_path):
     profile, keep = tmp_path / "profile.yaml", tmp_path / "keep"
     profile.write_text(
@@ -73,12 +75,14 @@ def test_only_failures_are_kept_unless_all_are_asked_for(tmp_path):
     }
 
 
+@pytest.mark.usefixtures("sampling")
 def test_rounds_give_one_bundle(tmp_path):
     run = on_host(*ONE, "--repeat", "3", "--keep", tmp_path, "--keep-all")
     (bundle,) = tmp_path.iterdir()
     assert (run.status, replayed(bundle).outcome) == (0, "pass")
 
 
+@pytest.mark.usefixtures("sampling")
 def test_a_failed_write_costs_the_bundle_and_not_the_verdict(tmp_path):
     run = on_host(
         "--fsize=500000", HOST_AGENT, *ONE, "--keep", tmp_path, "--keep-all", program="prlimit"
@@ -101,6 +105,7 @@ def test_an_earlier_recording_never_stands_in_for_one_that_was_lost(lab):
     assert manifest.get("recordings", 0) + manifest.get("left_out", 0) in (0, 2)
 
 
+@pytest.mark.usefixtures("sampling")
 def test_a_small_disk_is_left_with_room_for_the_results(tmp_path):
     if subprocess.run(["unshare", "-rm", "true"], check=False).returncode:
         pytest.skip("this user may not make a mount namespace")

@@ -178,12 +178,14 @@ def hostile_run(folder: Path, form: str) -> str:
     return run.tap
 
 
+@pytest.mark.usefixtures("sampling")
 def test_a_hostile_profile_forges_nothing_for_prove(tmp_path):
     tap = hostile_run(tmp_path, "tap")
     assert prove(tap, tmp_path)
     assert len(re.findall(r"ok\b", tap)) == 2
 
 
+@pytest.mark.usefixtures("sampling")
 def test_a_hostile_profile_forges_nothing_for_lava(tmp_path, collect):
     log = hostile_run(tmp_path, "lava")
     verdicts = {"unwind_attr": "skip", "unwind_deep": "pass"}
@@ -192,6 +194,7 @@ def test_a_hostile_profile_forges_nothing_for_lava(tmp_path, collect):
     assert outcomes(collect(log.encode())) == verdicts
 
 
+@pytest.mark.usefixtures("sampling")
 def test_junit_is_well_formed_only_when_whole(tmp_path):
     xml = hostile_run(tmp_path, "junit").rstrip()
     assert len(ET.fromstring(xml).findall("testsuite/testcase")) == 2

@@ -100,6 +100,7 @@ def clone(tmp_path_factory: pytest.TempPathFactory) -> Path:
     return folder
 
 
+@pytest.mark.usefixtures("sampling")
 def test_an_installed_clone_runs_its_cases_without_the_checkout(clone: Path) -> None:
     hidden = clone.rename(clone.with_name("hidden"))
     try:
@@ -152,6 +153,7 @@ def unpacked(archive: Path, tmp_path_factory: pytest.TempPathFactory) -> Path:
     return top
 
 
+@pytest.mark.usefixtures("sampling")
 def test_an_archive_runs_its_cases(archive: Path, unpacked: Path) -> None:
     assert shell("sha256sum --check SHA256SUMS", cwd=archive.parent).status == 0
     manual = {f"share/doc/sightline/docs/{path.name}" for path in ROOT.glob("docs/*.md")}
@@ -330,6 +332,7 @@ def selftests(prefix: Path, tmp_path: Path) -> Path:
         ("--only decode_*", "skip", "ok 1 selftests: sightline: sightline.sh # SKIP"),
     ],
 )
+@pytest.mark.usefixtures("sampling")
 def test_kselftest_gives_the_agents_verdict(
     selftests: Path, prefix: Path, args: str, outcome: str, verdict: str
 ) -> None:
@@ -344,6 +347,7 @@ def test_kselftest_gives_the_agents_verdict(
     assert {case.outcome for case in unprefixed(output).cases.values()} == {outcome}
 
 
+@pytest.mark.usefixtures("sampling")
 def test_kselftest_runs_an_agent_beside_it_with_no_arguments(selftests: Path) -> None:
     shutil.copy(HOST_AGENT, selftests / "sightline")
     output = shell("./run_kselftest.sh", cwd=selftests, PERF_TEST_AUXTRACE_DECODER="/none").tap
