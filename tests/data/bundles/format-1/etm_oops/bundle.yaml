@@ -14,7 +14,7 @@ verdict:
   stage: run
   cause: 'the kernel logged a warning or an oops during the case'
   dmesg:
-    - text: 'WARNING: CPU: 1 PID: 142 at /root/.cache/sightline-build/board/drivers-d27517589aa5c202/drivers/hwtracing/coresight/coresight-tmc-etr.c:1750 tmc_disable_etr_si'
+    - text: 'WARNING: CPU: 1 PID: 142 at drivers/hwtracing/coresight/coresight-tmc-etr.c:1750 tmc_disable_etr_si'
     - text: 'pc : tmc_disable_etr_sink+0x128/0x150 [coresight_tmc]'
     - text: ' tmc_disable_etr_sink+0x128/0x150 [coresight_tmc]'
     - text: ' coresight_disable_path_from+0x90/0x150 [coresight]'
