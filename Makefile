@@ -47,7 +47,7 @@ include mk/packages.mk mk/cache.mk mk/agent.mk mk/unit.mk mk/fuzz.mk mk/bench.mk
 define HELP
 make           build $(USUAL_ARCHES:%=build/%/sightline);
                ARCH= picks one of $(ARCHES)
-make install   install the agent and its manual; takes PREFIX= DESTDIR= ARCH=
+make install   install the agent, its profiles and man page; takes PREFIX= DESTDIR= ARCH=
 make dist      an archive for each architecture, in build/dist/
 make run       boot the virtual board and print its TAP; takes
                $(RUN_OPTIONS:%=%=)
