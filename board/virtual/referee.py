@@ -27,6 +27,7 @@ sh -e /script </dev/null 2>&1 | cat
 status=$?
 tar -cf /dev/vda -C /out . && sync || exit
 printf '\\n# exit status %d\\n' $status
+stty -echo  # waits until the port has sent that line
 poweroff -f
 """
 
