@@ -15,7 +15,7 @@ pytest.register_assert_rewrite("tests.bundles", "tests.decoding", "tests.lab", "
 
 @pytest.fixture(scope="session")
 def sampling():
-    """For a test that runs a live case on this machine, which Debian forbids to an ordinary user."""
+    """For a test that runs a live case here, which Debian forbids to an ordinary user."""
     from tests.harness import on_host
 
     case = on_host("run", "--only", "unwind_attr").cases["unwind_attr"]
