@@ -45,6 +45,7 @@ class Request:
     kernel_image: Path | None = None
     dtb: Path | None = None
     modules: Path | None = None
+    extra_modules: str = ""
     profile: str = ""
     args: str = ""
     images_txt: Path | None = None
@@ -181,7 +182,7 @@ def _fill(out: Path, request: Request, program: bytes, own: recordings.BoardProf
         board = replace(board, platform=platform | SCMI)
     found, ours = _kernel(request)
     expected = needs.of_profile(own.profile)
-    modules = ours | needs.modules(found, board, expected)
+    modules = ours | needs.modules(found, board, expected, request.extra_modules)
     needs.report(found, board, expected)
     initramfs = _initramfs(request, program, own, modules, dtb)
 

@@ -90,7 +90,7 @@ def report(linux: Linux, board: Board, expected: Drivers) -> None:
     say(f"checked {linux.config_source}: {verdict}")
 
 
-def modules(linux: Linux, board: Board, expected: Drivers) -> dict[str, bytes]:
+def modules(linux: Linux, board: Board, expected: Drivers, extra: str) -> dict[str, bytes]:
     """The image's modules in load order, with the power and clock drivers first."""
     drivers = board.platform | board.trace | expected | board.storage | _fat(linux)
     names = [
@@ -99,7 +99,7 @@ def modules(linux: Linux, board: Board, expected: Drivers) -> dict[str, bytes]:
         for name in built.split()
         if name in linux.modules.files and linux.config.get(symbol) != "y"
     ]
-    ordered = linux.modules.in_order(names)
+    ordered = linux.modules.in_order([*names, *extra.replace(",", " ").split()])
     for name, code in ordered.items():
         check_module(linux.modules.files[name], code, linux.modules.release)
     return ordered
