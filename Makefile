@@ -18,7 +18,7 @@ endif
 # expands it. Make would expand it on the way to any child, hence unexport and MAKEOVERRIDES.
 SHELL_OPTIONS := BOARD KERNEL KCONFIG LLVM CPUS MEM FAULT WITHOUT DRIVERS
 RUN_OPTIONS := $(SHELL_OPTIONS) COMMAND PROFILE ARGS
-IMAGE_OPTIONS := BOARD KERNEL_IMAGE DTB MODULES PROFILE ARGS IMAGES_TXT KERNEL
+IMAGE_OPTIONS := BOARD KERNEL_IMAGE DTB MODULES EXTRA_MODULES PROFILE ARGS IMAGES_TXT KERNEL
 OPTIONS := $(sort $(RUN_OPTIONS) $(IMAGE_OPTIONS) TRAITS)
 $(foreach name,$(OPTIONS),$(eval export SIGHTLINE_RUN_$(name) := $$(value $(name))))
 # In the environment, these are more likely meant for another program.
@@ -40,6 +40,7 @@ soak.takes := $(pytest.takes) $(fuzz.takes)
 install.takes := PREFIX DESTDIR
 uninstall.takes := $(install.takes)
 dist.takes := DIST_DIR
+source-dist.takes := $(dist.takes)
 takes = $(sort $(foreach goal,$1,$($(goal).takes)))
 
 # A variable that is dropped in silence gives a verdict on some other kernel than the user's. Only
@@ -52,35 +53,49 @@ ifneq ($(and $(BOARD_GOAL),$(IGNORED)),)
 $(error make $(BOARD_GOAL) does not take $(IGNORED:%=%=); it takes $($(BOARD_GOAL).takes:%=%=))
 endif
 
+# $(call typed,NAME) is a variable's value, if it was set on the command line.
+typed = $(if $(findstring command line,$(origin $1)),$(value $1))
+
+# A shell that builds kernels exports CROSS_COMPILE for them, so the environment's compilers count
+# only with TOOLCHAIN=system. Other build systems export a TOOLCHAIN of their own.
+ifneq ($(filter-out system,$(call typed,TOOLCHAIN)),)
+$(error TOOLCHAIN=$(call typed,TOOLCHAIN) is unknown: give TOOLCHAIN=system, CC= or CROSS_COMPILE=)
+endif
+ifneq ($(findstring command line,$(origin CC) $(origin CROSS_COMPILE)),)
+override TOOLCHAIN := system
+endif
+FOR_SYSTEM := $(strip $(foreach name,CXX CPPFLAGS CFLAGS CXXFLAGS LDFLAGS LDLIBS O LIBS, \
+	$(if $(call typed,$(name)),$(name)=)))
+ifneq ($(and $(FOR_SYSTEM),$(filter-out system,$(or $(TOOLCHAIN),pinned))),)
+$(error the pinned toolchain does not take $(FOR_SYSTEM): \
+	add CC=, CROSS_COMPILE= or TOOLCHAIN=system)
+endif
+ifneq ($(filter-out system,$(call typed,LIBS)),)
+$(error LIBS=$(call typed,LIBS) is unknown: give LIBS=system, or LDLIBS= for more libraries)
+endif
+ifneq ($(filter-out 0 1,$(call typed,TLS)),)
+$(error TLS=$(call typed,TLS) is unknown: give 0 or 1)
+endif
+WITH_TLS := $(filter 1,$(or $(call typed,TLS),1))
+export SIGHTLINE_SOURCES := $(or $(call typed,SOURCES),sources)
+
 # No $(shell) may come earlier: from make 4.4 on, it expands every exported variable.
 ifeq ($(MAKELEVEL),0)
 MAKEFLAGS += --jobs=$(shell nproc)
 endif
 
-include mk/common.mk mk/toolchain.mk mk/libraries.mk
-
-# A shell that builds kernels exports ARCH for them. From the environment we take only the names
-# that the kernel does not use.
-ifneq ($(origin ARCH),command line)
-override ARCH := $(filter aarch64 armhf,$(value ARCH))
-endif
-override ARCH := $(patsubst arm64,aarch64,$(value ARCH))
-unexport ARCH
-ifneq ($(ARCH),$(firstword $(filter $(ARCHES),$(ARCH))))
-$(error ARCH=$(ARCH) is unknown: choose x86_64, aarch64 (or arm64), or armhf for 32-bit Arm)
-endif
-ifneq ($(and $(filter-out aarch64,$(ARCH)),$(BOARD_GOAL)),)
-$(error run, shell, image and faults are for arm64 boards: leave out ARCH=$(ARCH))
-endif
-
-include mk/packages.mk mk/cache.mk mk/agent.mk mk/unit.mk mk/test.mk mk/fuzz.mk
-include mk/bench.mk mk/release.mk mk/lint.mk
+include mk/common.mk mk/libraries.mk mk/sources.mk mk/install.mk
 
 define HELP
-make           build $(USUAL_ARCHES:%=build/%/sightline);
-               ARCH= picks one of $(ARCHES)
+make           build build/x86_64/sightline and build/aarch64/sightline;
+               ARCH= picks one of x86_64, aarch64 and armhf, and TLS=0 leaves TLS out
+make CC=gcc    build with your toolchain, offline; or CROSS_COMPILE=, or TOOLCHAIN=system; takes
+               CXX= CPPFLAGS= CFLAGS= CXXFLAGS= LDFLAGS= LDLIBS= O= LIBS=system TLS=0 SOURCES=
+make sources   download the pinned libraries for such a build, to sources/ or SOURCES=
 make install   install the agent, its profiles and man page; takes PREFIX= DESTDIR= ARCH=
-make dist      an archive for each architecture, in build/dist/
+make dist      an archive for each architecture, and one of the source, in build/dist/
+make source-dist
+               only the archive of the source
 make run       boot the virtual board and print its TAP; takes
                $(RUN_OPTIONS:%=%=)
 make shell     boot the virtual board to a shell, with perf and the agent; takes
@@ -103,27 +118,11 @@ make clean     remove build/, and keep $(CACHE)
 V=1 shows the commands.
 endef
 
-all: $(patsubst %,build/%/sightline,$(or $(ARCH),$(USUAL_ARCHES)))
-
 help:
 	$(info $(HELP))
 
-# The host's agent fetches the recordings, and collects bundles.
-run: $(if $(PERF_TEST_AUXTRACE_DECODER),,$(HOST_AGENT))
-run: $(if $(findstring --keep,$(SIGHTLINE_RUN_ARGS)),$(HOST_AGENT))
-run: build/aarch64/sightline | run-packages
-	$(OUTSIDE_MAKE) scripts/run build/aarch64/sightline $(HOST_AGENT) $(RUN_OPTIONS)
-
-shell: build/aarch64/sightline | run-packages
-	$(OUTSIDE_MAKE) SIGHTLINE_RUN_COMMAND=shell scripts/run $< '' $(SHELL_OPTIONS) COMMAND
-
-image: build/aarch64/sightline $(HOST_AGENT) | image-packages
-	$(OUTSIDE_MAKE) $(PYTHON) -m board.images --agent $< --host-agent $(HOST_AGENT) \
-		--out build/images $(foreach name,$(IMAGE_OPTIONS),$(name)="$$SIGHTLINE_RUN_$(name)")
-
-faults: build/aarch64/sightline | run-packages
-	$(OUTSIDE_MAKE) $(PYTHON) -m board.faults --agent $< --logs build/faults \
-		--fault="$$SIGHTLINE_RUN_FAULT" --traits="$$SIGHTLINE_RUN_TRAITS"
-
-clean:
-	rm -rf build
+ifeq ($(TOOLCHAIN),system)
+include mk/system.mk
+else
+include mk/pinned.mk
+endif

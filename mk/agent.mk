@@ -4,27 +4,8 @@
 AGENTS := $(ARCHES:%=build/%/sightline)
 HOST_AGENT := build/$(HOST_ARCH)/sightline
 
-MAIN_SOURCE := agent/cli/main.c
-AGENT_SOURCES := $(filter-out $(MAIN_SOURCE), \
-	$(wildcard agent/*/*.c agent/*/*/*.c workloads/*.c)) build/builtin_profiles.c
-PROFILES := $(sort $(wildcard configs/*.yaml))
-
 WARNINGS := -Wall -Wextra -Wconversion -Werror
-# zig defines NDEBUG when it optimises.
-SOURCE_FLAGS := -std=gnu11 -D_GNU_SOURCE -UNDEBUG -Iagent -I. $(call headers_of,$(LIBRARIES))
-
-COMMIT := $(if $(wildcard .git),$(shell git rev-parse --short HEAD 2>/dev/null))
-VERSION_FLAG := -DSIGHTLINE_VERSION='"$(VERSION)$(COMMIT:%=+%)"'
-
-build/version: FORCE
-	$(call remember,$(VERSION_FLAG))
-
-build/profiles: FORCE
-	$(call remember,$(PROFILES))
-
-build/builtin_profiles.c: scripts/embed-profiles $(PROFILES) build/profiles
-	$(call step,GEN,$@)
-	scripts/embed-profiles $(PROFILES) >$@
+SOURCE_FLAGS := $(LANGUAGE_FLAGS) $(call headers_of,$(LIBRARIES))
 
 # $(call objects_of,TARGET,SOURCES)
 objects_of = $(2:%=build/$1/obj/%.o)

@@ -3,12 +3,30 @@
 
 USER_CACHE := $(or $(XDG_CACHE_HOME),$(HOME)/.cache)
 CACHE := $(or $(SIGHTLINE_CACHE),$(USER_CACHE)/sightline-build)
-ifneq ($(words $(CACHE)),1)
+ifeq ($(words $(CACHE)),1)
+CACHE := $(abspath $(CACHE))
+else ifneq ($(TOOLCHAIN),system)
 $(error make cannot build in "$(CACHE)": set SIGHTLINE_CACHE to a path without spaces)
 endif
-CACHE := $(abspath $(CACHE))
 override SIGHTLINE_CACHE := $(CACHE)
 export SIGHTLINE_CACHE
+
+# Where the build's own files go, and where the libraries are unpacked.
+ifeq ($(TOOLCHAIN),system)
+OUT := $(or $(call typed,O),build/system)
+OUT := $(if $(filter ~ ~/%,$(OUT)),$(HOME)$(OUT:~%=%),$(OUT))
+ifneq ($(words $(OUT)),1)
+$(error make cannot build in "$(OUT)": give O= a path without spaces)
+endif
+OUT := $(OUT:%/=%)
+UNPACKED := $(OUT)/sightline-libraries
+else
+OUT := build
+UNPACKED := $(CACHE)/src
+endif
+
+CODE_FLAGS := -fno-omit-frame-pointer -fasynchronous-unwind-tables \
+	-ffunction-sections -fdata-sections
 
 HOST_ARCH := $(shell uname -m)
 

@@ -8,9 +8,11 @@
 # flags     flags for the library alone
 # whole     yes to optimise it across its files, for the targets that can prelink
 # config    files of ours that change what is built
+# system    what LIBS=system links instead; mk/library_versions.h has the oldest versions
 
-AGENT_LIBRARIES := opencsd libyaml mbedtls bzip2 zstd
-LIBRARIES := $(AGENT_LIBRARIES) cmocka
+PINNED_LIBRARIES := opencsd libyaml mbedtls bzip2 zstd
+AGENT_LIBRARIES := $(filter-out $(if $(WITH_TLS),,mbedtls),$(PINNED_LIBRARIES))
+LIBRARIES := $(PINNED_LIBRARIES) cmocka
 
 opencsd.version := 1.5.5
 opencsd.sha256 := 1df9b61656ac96bc5cca082d8c32a9f25ed07ef684d7d666911280cf162b7d93
@@ -20,6 +22,7 @@ opencsd.origins := \
 opencsd.sources := decoder/source/*.cpp decoder/source/*/*.cpp
 opencsd.includes := decoder/include
 opencsd.flags = -std=c++11 -I$(call source_of,opencsd)/decoder/source
+opencsd.system := -lopencsd_c_api -lopencsd
 opencsd.whole := yes
 opencsd.config := mk/archive.mk
 
@@ -30,6 +33,7 @@ libyaml.origins := \
 	https://github.com/yaml/libyaml/archive/refs/tags/0.2.5.tar.gz $(libyaml.sha256)
 libyaml.sources := src/*.c
 libyaml.includes := include
+libyaml.system := -lyaml
 libyaml.flags := -Os -DYAML_VERSION_MAJOR=0 -DYAML_VERSION_MINOR=2 -DYAML_VERSION_PATCH=5 \
 	-DYAML_VERSION_STRING='"0.2.5"'
 
@@ -42,6 +46,7 @@ mbedtls.origins := \
 mbedtls.sources := library/*.c
 mbedtls.includes := include
 mbedtls.defines := -I. -DMBEDTLS_CONFIG_FILE='"mk/mbedtls_config.h"'
+mbedtls.system := -lmbedtls -lmbedx509 -lmbedcrypto
 mbedtls.flags := -Os
 mbedtls.config := mk/mbedtls_config.h
 
@@ -52,6 +57,7 @@ bzip2.origins := \
 	https://sourceware.org/pub/bzip2/bzip2-1.0.8.tar.gz $(bzip2.sha256)
 bzip2.sources := blocksort.c bzlib.c compress.c crctable.c decompress.c huffman.c randtable.c
 bzip2.includes := .
+bzip2.system := -lbz2
 bzip2.defines := -DBZ_NO_STDIO
 
 # Debian repacks this archive, so its hash is not upstream's.
@@ -63,6 +69,7 @@ zstd.origins := \
 	eb33e51f49a15e023950cd7825ca74a4a2b43db8354825ac24fc1b7ee09e6fa3
 zstd.sources := lib/common/*.c lib/decompress/*.c
 zstd.includes := lib
+zstd.system := -lzstd
 # One Huffman decoder and one sequence decoder read any frame. The others only add speed, and size.
 zstd.flags := -DZSTD_DISABLE_ASM -DZSTD_TRACE=0 -DHUF_FORCE_DECOMPRESS_X1 \
 	-DZSTD_FORCE_DECOMPRESS_SEQUENCES_SHORT
@@ -78,7 +85,7 @@ cmocka.flags := -D_GNU_SOURCE $(patsubst %,-DHAVE_%,CLOCK_REALTIME GCC_THREAD_LO
 	INTTYPES_H MALLOC_H SIGLONGJMP SIGNAL_H STRINGS_H STRSIGNAL STRUCT_TIMESPEC)
 
 # $(call source_of,LIBRARIES) are the unpacked trees.
-source_of = $(foreach name,$1,$(CACHE)/src/$(name)-$($(name).version))
+source_of = $(foreach name,$1,$(UNPACKED)/$(name)-$($(name).version))
 
 # $(call headers_of,LIBRARIES) are the flags that a user of them needs.
 headers_of = $(foreach name,$1,$($(name).defines) \

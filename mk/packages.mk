@@ -26,12 +26,15 @@ TEST_PACKAGES := libc6-dev-arm64-cross linux-perf mypy \
 	python3-yaml shellcheck strace $(IMAGE_PACKAGES) $(KERNEL_PACKAGES) cpio git netbase qemu-user u-boot-qemu \
 	$(call binutils_of,$(ARCHES))
 
+SOAK_PACKAGES := debootstrap $(if $(filter aarch64,$(HOST_ARCH)),,g++-aarch64-linux-gnu)
+
 build-packages: PACKAGES := $(BUILD_PACKAGES)
 native-packages: PACKAGES := $(BUILD_PACKAGES) $(NATIVE_PACKAGES)
 run-packages: PACKAGES := $(BUILD_PACKAGES) $(RUN_PACKAGES) $(if $(FROM_SOURCE),$(KERNEL_PACKAGES))
 kernel-packages: PACKAGES := $(BUILD_PACKAGES) $(RUN_PACKAGES) $(KERNEL_PACKAGES)
 image-packages: PACKAGES := $(BUILD_PACKAGES) $(IMAGE_PACKAGES)
-test-packages: PACKAGES := $(BUILD_PACKAGES) $(NATIVE_PACKAGES) $(RUN_PACKAGES) $(TEST_PACKAGES)
+test-packages: PACKAGES := $(BUILD_PACKAGES) $(NATIVE_PACKAGES) $(RUN_PACKAGES) $(TEST_PACKAGES) \
+	$(if $(filter soak,$(MAKECMDGOALS)),$(SOAK_PACKAGES))
 armhf-packages: PACKAGES := $(call binutils_of,armhf)
 
 PURPOSES := build native run kernel image test armhf

@@ -1,12 +1,6 @@
 # SPDX-License-Identifier: MIT
 # Installing, and release archives. The scripts and the files that they add are in release/.
 
-PREFIX ?= /usr/local
-DIST_DIR := build/dist
-PLACES := PREFIX DESTDIR DIST_DIR
-$(foreach name,$(PLACES),$(eval export SIGHTLINE_$(name) := $$(value $(name))))
-unexport $(PLACES)
-
 INSTALL_ARCH := $(or $(ARCH),$(HOST_ARCH))
 INSTALL_AGENT := build/$(INSTALL_ARCH)/sightline
 DIST_ARCHES := $(or $(ARCH),$(ARCHES))
@@ -18,7 +12,7 @@ mbedtls.licence := LICENSE
 bzip2.licence := LICENSE
 zstd.licence := LICENSE
 
-.PHONY: install uninstall dist built-by-owner
+.PHONY: dist built-by-owner
 
 # Under sudo a build would fill root's cache, and leave root's files in the checkout. So only the
 # checkout's owner builds, and anyone else installs the built agent, if it is up to date.
@@ -34,10 +28,7 @@ built-by-owner:
 		exit 1; \
 	done
 
-uninstall:
-	release/install remove
-
-dist: $(DIST_ARCHES:%=build/%/sightline)
+dist: $(DIST_ARCHES:%=build/%/sightline) $(if $(ARCH),,source-dist)
 	release/licences build/licences $(ZIG) $(foreach name,$(AGENT_LIBRARIES), \
 		$(call source_of,$(name)) $($(name).licence) '$($(name).sources)')
 	release/dist $(VERSION) build/licences $(DIST_ARCHES)

@@ -31,9 +31,6 @@ export ZIG_LOCAL_CACHE_DIR := $(ZIG_CACHE)
 # its symbol's value.
 ZIG_LINK_FLAGS := -O2 -static -Wl,--gc-sections,--build-id=sha1,-z,stack-size=1048576
 
-CODE_FLAGS := -fno-omit-frame-pointer -fasynchronous-unwind-tables \
-	-ffunction-sections -fdata-sections
-
 define zig_target
 $1.arch := $1
 $1.triplet := $4

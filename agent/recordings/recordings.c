@@ -2,15 +2,14 @@
 /* The table of recordings, their directory and their checksums. */
 #include "recordings/recordings.h"
 
-#include <mbedtls/sha256.h>
 #include <stdio.h>
 #include <string.h>
 #include <sys/stat.h>
 
 #include "base/mapping.h"
+#include "recordings/sha256.h"
 
 #define DIR_VARIABLE "PERF_TEST_AUXTRACE_DECODER"
-#define SHA256_SIZE 32
 /* Programs shrink to about this fraction under bzip2. */
 #define ARCHIVE_RATIO 4
 
@@ -142,14 +141,11 @@ int recording_verify(const struct recording *recording, enum recording_part part
 		     struct error *err)
 {
 	CLEANUP(mapping_close) struct mapping file = { 0 };
-	char found[2 * SHA256_SIZE + 1];
-	u8 digest[SHA256_SIZE];
+	char found[SHA256_DIGITS + 1];
 
 	if (mapping_open(&file, path, err))
 		return error_context(err, "%s", path);
-	mbedtls_sha256(file.bytes, file.size, digest, false);
-	for (size_t i = 0; i < SHA256_SIZE; i++)
-		sprintf(found + 2 * i, "%02x", digest[i]);
+	sha256_hex(file.bytes, file.size, found);
 	if (strcmp(found, recording->sha256[part]) != 0)
 		return error_set(err, "%s is damaged: its sha256 is %s, not %s", path, found,
 				 recording->sha256[part]);
