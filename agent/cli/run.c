@@ -8,9 +8,11 @@
 #include "cli/run_bundles.h"
 #include "cli/selection.h"
 #include "compare/baseline.h"
+#include "init/init.h"
 
 #define HEARTBEAT_MS (5 * SECOND_MS)
 #define LINK_TIMEOUT_MS (30 * SECOND_MS)
+#define BOOT_DISK_CASE "boot_disk"
 #define MAX_ROUNDS 10000
 /* Plus its number, as a shell reports a command that a signal killed. */
 #define EXIT_SIGNAL 128
@@ -183,6 +185,8 @@ static void begin_report(struct run *run, const struct selection *selection, str
 
 	list_devices(board, &devices);
 	header.devices = devices.len ? devices.data : "none";
+	if (boot_disk_error())
+		*vec_push(&header.cases.list) = xstrdup(BOOT_DISK_CASE);
 	vec_for_each(test, &selection->list.cases)
 		*vec_push(&header.cases.list) = xstrdup(test->name);
 	run->report = links_new_report(run->links);
@@ -217,6 +221,19 @@ static void run_case(struct run *run, struct runner *runner, const struct test_c
 	run_bundles_keep(&run->bundles, test, &verdict);
 }
 
+/* No profile can excuse this failure, since the profile that the user meant was not read. */
+static void fail_boot_disk(struct run *run, const struct error *why)
+{
+	struct verdict verdict = { 0 };
+
+	verdict_error(&verdict, STAGE_SETUP, why);
+	verdict_note(&verdict, "the cases run without the disk's files, under the profile %.120s",
+		     run->selection.profile.origin);
+	report_running(run->report, BOOT_DISK_CASE);
+	report_result(run->report, BOOT_DISK_CASE, &verdict);
+	baseline_add(&run->baseline, BOOT_DISK_CASE, &verdict);
+}
+
 static int run_cases(struct run *run, const struct selection *selection, struct board *board,
 		     struct klog *log)
 {
@@ -230,6 +247,8 @@ static int run_cases(struct run *run, const struct selection *selection, struct 
 	if (run->seeds.first)
 		runner.seeds = run->seeds;
 	begin_report(run, selection, &runner);
+	if (boot_disk_error())
+		fail_boot_disk(run, boot_disk_error());
 	vec_for_each(test, &selection->list.cases)
 		run_case(run, &runner, test);
 	baseline_report(&run->baseline, run->report);

@@ -226,14 +226,6 @@ static const char *deferral_of(const struct fw_info *fw_info, const struct fw_de
 	return logged;
 }
 
-static bool has_device(const struct fw_info *fw_info, const struct dt_node *node)
-{
-	vec_for_each(device, &fw_info->devices)
-		if (!strcmp(device->node, node->path))
-			return true;
-	return false;
-}
-
 static bool is_below(const char *path, const struct dt_node *node)
 {
 	size_t len = strlen(node->path);
@@ -278,7 +270,8 @@ static bool explain_out_port(const struct board *board, const struct fw_device *
 	vec_for_each(edge, &fw_info->edges) {
 		if (strcmp(edge->from->path, device->node) != 0)
 			continue;
-		if (edge->to->disabled ? waits_for_disabled : !has_device(fw_info, edge->to)) {
+		if (edge->to->disabled ? waits_for_disabled :
+					 !fw_info_has_device(fw_info, edge->to)) {
 			wait_for_node(edge->to, &why->text);
 			why->guess = false;
 			return true;

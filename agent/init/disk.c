@@ -12,7 +12,6 @@
 #include "base/vec.h"
 #include "init/init.h"
 
-#define MOUNT_POINT "/disk"
 /* A USB stick shows up seconds after its driver has loaded. */
 #define DISK_WAIT_MS 20000
 #define SECTOR_SIZE 512
@@ -57,15 +56,17 @@ int disk_mount(const char *label, struct error *err)
 	}
 	if (!disks.list.len) {
 		error_write(err, "no FAT partition is labelled %s", label);
-		return error_fix(err, "give the kernel the drivers for that disk and its bus");
+		return error_fix(
+			err,
+			"give the kernel the drivers for the disk, its bus and its supplies; \"make image\" takes EXTRA_MODULES=");
 	}
 	if (disks.list.len > 1) {
 		error_write(err, "both %s and %s are labelled %s", disks.list.items[0],
 			    disks.list.items[1], label);
 		return error_fix(err, "remove or relabel one of the two disks");
 	}
-	mkdir(MOUNT_POINT, 0755);
-	if (!mount(disks.list.items[0], MOUNT_POINT, "vfat",
+	mkdir(DISK_DIR, 0755);
+	if (!mount(disks.list.items[0], DISK_DIR, "vfat",
 		   MS_RDONLY | MS_NOSUID | MS_NODEV | MS_NOEXEC, NULL))
 		return 0;
 	error_write(err, "cannot mount %s: %m", disks.list.items[0]);

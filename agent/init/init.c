@@ -15,6 +15,7 @@
 #include <termios.h>
 #include <unistd.h>
 
+#include "base/clock.h"
 #include "base/file.h"
 #include "base/module.h"
 #include "base/status.h"
@@ -22,6 +23,13 @@
 
 #define IMAGE_PROFILE "/etc/sightline/profile.yaml"
 #define FEED_MS 200
+
+static struct error disk_error;
+
+const struct error *boot_disk_error(void)
+{
+	return disk_error.cause[0] ? &disk_error : NULL;
+}
 
 bool is_system_init(void)
 {
@@ -104,11 +112,53 @@ static void add_image_profile(struct names *arguments)
 	}
 }
 
+/* Each step that fails leaves the command something to do, and so none is fatal. */
+static void await_hardware(struct boot_options *options)
+{
+	struct error err;
+
+	await_trace_devices(options->probe_wait_ms);
+	if (options->disk && disk_mount(options->disk, &disk_error)) {
+		error_write_context(&disk_error, "sightline.disk");
+		error_print(&disk_error);
+		boot_options_drop_disk_files(options);
+	}
+	/* A link that needs the network falls back on the console. */
+	if ((options->ip && network_up(options->ip, &err)) || resolver_set_up(options->ip, &err)) {
+		error_write_context(&err, "ip=");
+		error_print(&err);
+	}
+}
+
+static int child_main(struct boot_options *options, int (*command)(int argc, char **argv))
+{
+	int status;
+
+	claim_all_cpus();
+	if (options->ignored)
+		fprintf(stderr, "sightline: sightline.command= overrides \"-- %s\"\n",
+			printable(options->ignored).text);
+	await_hardware(options);
+	add_image_profile(&options->arguments);
+	status = command((int)options->arguments.list.len - 1, options->arguments.list.items);
+	/* The profile on the disk may have asked for more than the image's own. */
+	return boot_disk_error() && (!status || status == EXIT_SKIPPED) ? EXIT_FAILED : status;
+}
+
+/* The watchdog's probe may be deferred like any other. */
+static int open_watchdog(const struct boot_options *options)
+{
+	u64 until = clock_ms() + options->probe_wait_ms;
+
+	while (!file_exists("%s", options->watchdog) && clock_ms() < until)
+		sleep_ms(FEED_MS);
+	return open(options->watchdog, O_WRONLY | O_CLOEXEC);
+}
+
 /* All work is done in children, because the kernel panics if process 1 crashes. */
 static int run_command(struct boot_options *options, int (*command)(int argc, char **argv),
 		       int *watchdog)
 {
-	struct error err;
 	int child = fork();
 
 	if (!child) {
@@ -119,7 +169,7 @@ static int run_command(struct boot_options *options, int (*command)(int argc, ch
 	}
 	supervise(child, -1);
 	if (options->watchdog)
-		*watchdog = open(options->watchdog, O_WRONLY | O_CLOEXEC);
+		*watchdog = open_watchdog(options);
 	if (options->watchdog && *watchdog < 0) {
 		fprintf(stderr, "sightline: sightline.watchdog: %s: %m\n",
 			printable(options->watchdog).text);
@@ -129,20 +179,7 @@ static int run_command(struct boot_options *options, int (*command)(int argc, ch
 	if (child)
 		return supervise(child, *watchdog);
 	close_fd(watchdog);
-	claim_all_cpus();
-	/* Going on without the disk would silently ignore the profile on the disk. */
-	if (options->disk && disk_mount(options->disk, &err)) {
-		error_write_context(&err, "sightline.disk");
-		error_print(&err);
-		exit(EXIT_USAGE);
-	}
-	add_image_profile(&options->arguments);
-	/* With no network the run goes on, and a link that needs one falls back on the console. */
-	if (options->ip && network_up(options->ip, &err)) {
-		error_write_context(&err, "ip=");
-		error_print(&err);
-	}
-	exit(command((int)options->arguments.list.len - 1, options->arguments.list.items));
+	exit(child_main(options, command));
 }
 
 _Noreturn void init_main(int (*command)(int argc, char **argv))

@@ -1,15 +1,17 @@
 // SPDX-License-Identifier: MIT
 /*
- * Applies ip=CLIENT:SERVER:GATEWAY:NETMASK:HOST:DEVICE:AUTOCONF, which the kernel cannot do when
- * the network driver is a module.
+ * Applies ip=CLIENT:SERVER:GATEWAY:NETMASK:HOST:DEVICE:AUTOCONF:DNS0:DNS1, which the kernel cannot
+ * do when the network driver is a module, and tells the C library of the name servers.
  */
 #include <arpa/inet.h>
 #include <errno.h>
+#include <fcntl.h>
 #include <net/if.h>
 #include <net/route.h>
 #include <stdio.h>
 #include <string.h>
 #include <sys/ioctl.h>
+#include <sys/stat.h>
 
 #include "base/clock.h"
 #include "base/dir.h"
@@ -19,6 +21,7 @@
 
 /* A card on USB shows up seconds after its driver has loaded. */
 #define DEVICE_WAIT_MS 10000
+#define RESOLV_CONF "/etc/resolv.conf"
 
 enum {
 	CLIENT,
@@ -27,6 +30,9 @@ enum {
 	NETMASK,
 	HOST,
 	DEVICE,
+	AUTOCONF,
+	DNS0,
+	DNS1,
 	FIELDS
 };
 
@@ -83,6 +89,12 @@ static int configure(int fd, struct ifreq *request, const char *const *fields, s
 	return 0;
 }
 
+static void split_fields(char *ip, const char **fields)
+{
+	for (int i = 0; i < FIELDS; i++)
+		fields[i] = ip ? strsep(&ip, ":") : "";
+}
+
 int network_up(const char *ip, struct error *err)
 {
 	AUTO_CLOSE int fd = socket(AF_INET, SOCK_DGRAM | SOCK_CLOEXEC, 0);
@@ -90,10 +102,8 @@ int network_up(const char *ip, struct error *err)
 	AUTO_FREE char *copy = xstrdup(ip);
 	struct ifreq request = { 0 };
 	const char *fields[FIELDS];
-	char *rest = copy;
 
-	array_for_each(field, fields)
-		*field = rest ? strsep(&rest, ":") : "";
+	split_fields(copy, fields);
 	/* Only the kernel handles "dhcp", "off" and other settings with no address. */
 	if (!*fields[CLIENT] || (!strchr(ip, ':') && !strchr(ip, '.')))
 		return 0;
@@ -104,4 +114,35 @@ int network_up(const char *ip, struct error *err)
 		sleep_ms(100);
 	}
 	return ioctl(fd, SIOCGIFADDR, &request) ? configure(fd, &request, fields, err) : 0;
+}
+
+struct buf resolver_config(const char *ip, const char *pnp)
+{
+	AUTO_FREE char *copy = xstrdup(ip ? ip : "");
+	const char *fields[FIELDS];
+	struct buf config = { 0 };
+
+	split_fields(copy, fields);
+	for (int i = DNS0; i <= DNS1; i++)
+		if (*fields[i])
+			buf_printf(&config, "nameserver %s\n", fields[i]);
+	/* The kernel writes what DHCP told it in the form of a resolv.conf. */
+	if (pnp && strstr(pnp, "nameserver "))
+		buf_printf(&config, "%s\n", pnp);
+	return config;
+}
+
+int resolver_set_up(const char *ip, struct error *err)
+{
+	AUTO_FREE char *pnp = file_text("/proc/net/pnp");
+	CLEANUP(buf_free) struct buf config = resolver_config(ip, pnp);
+	AUTO_CLOSE int fd = -1;
+
+	if (!config.len || file_exists(RESOLV_CONF))
+		return 0;
+	mkdir("/etc", 0755);
+	fd = open(RESOLV_CONF, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0644);
+	if (fd < 0 || write_all(fd, config.data, config.len))
+		return error_set(err, "cannot write " RESOLV_CONF ": %m");
+	return 0;
 }

@@ -136,6 +136,23 @@ static bool has_unbound_device(const struct fw_info *fw_info)
 	return false;
 }
 
+void fw_devices_probe(struct fw_info *fw_info, const struct sysroot *sysroot,
+		      const struct names *avoided)
+{
+	array_for_each(bus, buses)
+		find_devices(fw_info, sysroot, *bus, avoided);
+	nodes_probe(fw_info, sysroot);
+	find_drivers(fw_info, sysroot);
+}
+
+bool fw_info_has_device(const struct fw_info *fw_info, const struct dt_node *node)
+{
+	vec_for_each(device, &fw_info->devices)
+		if (!strcmp(device->node, node->path))
+			return true;
+	return false;
+}
+
 void fw_info_probe(struct fw_info *fw_info, const struct sysroot *sysroot,
 		   const struct names *avoided)
 {
@@ -144,9 +161,7 @@ void fw_info_probe(struct fw_info *fw_info, const struct sysroot *sysroot,
 	fw_info->acpi = sysroot_exists(sysroot, "/sys/firmware/acpi");
 	fw_info->device_tree = !fw_info->acpi && sysroot_exists(sysroot, DEVICE_TREE_DIR);
 	fw_info->coresight_bus = sysroot_exists(sysroot, "/sys/bus/coresight");
-	array_for_each(bus, buses)
-		find_devices(fw_info, sysroot, *bus, avoided);
-	nodes_probe(fw_info, sysroot);
+	fw_devices_probe(fw_info, sysroot, avoided);
 	if (fw_info->acpi)
 		acpi_probe(fw_info, sysroot);
 	log_probe(fw_info, sysroot);
@@ -158,7 +173,6 @@ void fw_info_probe(struct fw_info *fw_info, const struct sysroot *sysroot,
 			fw_info_logged(fw_info, "*Kernel page table isolation") ||
 			fw_info_logged(fw_info, "*isolation forced ON");
 	read_command_line(fw_info, sysroot);
-	find_drivers(fw_info, sysroot);
 	find_hypervisor(fw_info, sysroot);
 	find_idle_state(fw_info, sysroot);
 }

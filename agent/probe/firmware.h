@@ -64,11 +64,15 @@ struct fw_info {
 /* Opens no file of the devices named in avoided, such as "20070000.etr". */
 void fw_info_probe(struct fw_info *fw_info, const struct sysroot *sysroot,
 		   const struct names *avoided);
+/* The part of fw_info_probe() that finds the devices, their nodes and their drivers. */
+void fw_devices_probe(struct fw_info *fw_info, const struct sysroot *sysroot,
+		      const struct names *avoided);
 void fw_info_free(struct fw_info *fw_info);
 /* The last line of the kernel's log that matches a glob, or NULL. */
 const char *fw_info_logged(const struct fw_info *fw_info, const char *fmt, ...) PRINTF(2, 3);
 /* NULL if there is no trace device's node at that path. */
 const struct dt_node *fw_info_node(const struct fw_info *fw_info, const char *path);
+bool fw_info_has_device(const struct fw_info *fw_info, const struct dt_node *node);
 
 /* The steps of fw_info_probe(). */
 void log_probe(struct fw_info *fw_info, const struct sysroot *sysroot);

@@ -165,7 +165,8 @@ void run_summary_add(struct run_summary *summary, const char *name, enum check_k
 		groups_add(&summary->skips, verdict->reason, false, name);
 	else if (kind == CHECK_FIXED)
 		*vec_push(&summary->fixed.list) = xstrdup(name);
-	/* Any other name is of a case that "collect" has added, and that cannot be run. */
+	/* Any other name is of a case that "collect" or process 1 has added, and that cannot be
+	 * run. */
 	if (failed && (of_feature || !fnmatch("decode_*", name, 0)))
 		choose_command(summary, name, verdict);
 	if (!of_feature)

@@ -83,6 +83,7 @@ class Machine:
     drivers: Path | None = None  # a directory of modules that replace Debian's
     without: tuple[str, ...] = ()  # devices to leave out of the device tree, such as "tmc_etr0"
     split_spe: bool = False  # an SPE PMU for each cluster
+    nodes: str = ""  # more source for the device tree
     forward: int | None = None  # adds a network card, which reaches this port of the host alone
     modules: tuple[str, ...] = ()  # more of Debian's modules, each with any parameters
     files: Mapping[str, bytes] = field(default_factory=dict, hash=False)  # by path in the guest
@@ -253,7 +254,7 @@ class Machine:
             source = tool("dtc", "-q", "-I", "dtb", "-O", "dts", directory / "qemu.dtb")
             described = self.topology.without(self.without)
             source = devicetree.extend(source, described, self.mem * MIB, self.split_spe)
-            (directory / "board.dts").write_text(source)
+            (directory / "board.dts").write_text(source + self.nodes)
             tool("dtc", "-q", "-O", "dtb", "-o", "board.dtb", "board.dts", cwd=directory)
             return (directory / "board.dtb").read_bytes()
 

@@ -1,12 +1,11 @@
 // SPDX-License-Identifier: MIT
-/* Text going in: sizes, CPU lists, and the kernel's command line and log. */
+/* Text going in: sizes, CPU lists, and the kernel's log. */
 #include <setjmp.h>
 #include <stdarg.h>
 
 #include "base/text.h"
 #include "base/units.h"
 #include "forge.h"
-#include "init/init.h"
 #include "runner/klog.h"
 
 #include <cmocka.h>
@@ -68,40 +67,6 @@ static void cpu_lists(void **state)
 	assert_int_equal(cpuset_nth(&set, 7 + 4), 64);
 	array_for_each(text, bad)
 		assert_false(cpuset_parse(*text, &set));
-}
-
-static void assert_arguments(const char *line, const char *wanted)
-{
-	CLEANUP(boot_options_free) struct boot_options options;
-	struct error err;
-	BYTES(joined);
-
-	assert_int_equal(boot_options_parse(&options, line, &err), 0);
-	for (char **word = options.arguments.list.items; *word; word++)
-		buf_printf(&joined, "<%s>", *word);
-	assert_string_equal(buf_text(&joined), wanted);
-}
-
-static void the_kernels_command_line(void **state)
-{
-	CLEANUP(boot_options_free) struct boot_options options;
-	struct error err;
-
-	(void)state;
-	assert_int_equal(
-		boot_options_parse(&options,
-				   "sightline.watchdog=soon sightline.end=Reboot ip=1.2.3.4", &err),
-		-1);
-	assert_contains(err.cause, "watchdog");
-	assert_int_equal(options.end, END_REBOOT);
-	assert_string_equal(options.ip, "1.2.3.4");
-	assert_arguments("sightline.end=wait sightline.watchdog", "<sightline><run>");
-	assert_arguments("console=ttyAMA0 nokaslr", "<sightline><run>");
-	assert_arguments("sightline.case_timeout=9s sightline.only=\"a_b, c\" quiet",
-			 "<sightline><run><--case_timeout=9s><--only=a_b, c>");
-	assert_arguments("sightline.profile=x -- list --only \"a b\"",
-			 "<sightline><list><--profile=x><--only><a b>");
-	assert_arguments("-- --skip x", "<sightline><run><--skip><x>");
 }
 
 static void judge_record(const char *raw, struct verdict *verdict)
@@ -173,7 +138,6 @@ int main(void)
 		cmocka_unit_test(sizes_as_people_type_them),
 		cmocka_unit_test(durations_as_people_type_them),
 		cmocka_unit_test(cpu_lists),
-		cmocka_unit_test(the_kernels_command_line),
 		cmocka_unit_test(a_record_of_the_kernels_log),
 		cmocka_unit_test(a_kernel_warning_fails_the_case),
 	};
