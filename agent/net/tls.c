@@ -23,6 +23,15 @@
 /* mbedTLS skips some TLS records without returning, so a stream of them could block a call. */
 #define READS_PER_CALL 64
 
+#define KEY_TYPES "RSA, or ECDSA on P-256 or P-384"
+
+/* Before version 4, the caller supplies the random numbers. */
+#if MBEDTLS_VERSION_MAJOR < 4
+#define WITH_RANDOM(...) __VA_ARGS__, mbedtls_psa_get_random, MBEDTLS_PSA_RANDOM_STATE
+#else
+#define WITH_RANDOM(...) __VA_ARGS__
+#endif
+
 struct tls_config {
 	mbedtls_ssl_config ssl;
 	mbedtls_x509_crt certificates;
@@ -37,6 +46,8 @@ struct tls {
 	short events;
 };
 
+/* mk/mbedtls_config.h asks for this. A system's mbedTLS finds its own entropy. */
+#ifdef MBEDTLS_PSA_CRYPTO_EXTERNAL_RNG
 psa_status_t mbedtls_psa_external_get_random(mbedtls_psa_external_random_context_t *context,
 					     uint8_t *output, size_t output_size,
 					     size_t *output_length)
@@ -55,6 +66,7 @@ psa_status_t mbedtls_psa_external_get_random(mbedtls_psa_external_random_context
 	*output_length = output_size;
 	return PSA_SUCCESS;
 }
+#endif
 
 /* Not mbedtls_strerror(): its table is large, and its texts are written for programmers. */
 static int library_error(int code, const char *doing, struct error *err)
@@ -70,7 +82,9 @@ static int library_error(int code, const char *doing, struct error *err)
 		{ MBEDTLS_ERR_SSL_HANDSHAKE_FAILURE, "no key or cipher in common" },
 		{ MBEDTLS_ERR_SSL_BAD_PROTOCOL_VERSION, "no version of TLS in common" },
 		{ MBEDTLS_ERR_PK_FILE_IO_ERROR, "cannot be read" },
-		{ MBEDTLS_ERR_PK_KEY_INVALID_FORMAT, "holds no unencrypted RSA or ECDSA key" },
+		{ MBEDTLS_ERR_PK_KEY_INVALID_FORMAT, "holds no unencrypted key of " KEY_TYPES },
+		{ MBEDTLS_ERR_PK_UNKNOWN_PK_ALG, "a key is not " KEY_TYPES },
+		{ MBEDTLS_ERR_PK_UNKNOWN_NAMED_CURVE, "a key is not " KEY_TYPES },
 	};
 
 	array_for_each(entry, known)
@@ -111,8 +125,7 @@ static int read_certificates(struct tls_config *config, const char *path, struct
 	/* A positive result counts certificates with unsupported algorithms, which is no error. */
 	if (mbedtls_x509_crt_parse(&config->certificates, (const u8 *)buf_text(&file),
 				   file.len + 1) < 0)
-		return error_set(err, "%s: holds no RSA or ECDSA certificate that can be used",
-				 path);
+		return error_set(err, "%s: holds no certificate whose key is " KEY_TYPES, path);
 	return 0;
 }
 
@@ -140,12 +153,10 @@ static int use_certificate(struct tls_config *config, const char *cert, const ch
 
 	if (read_certificates(config, cert, err))
 		return -1;
-	code = mbedtls_pk_parse_keyfile(&config->key, key, NULL, mbedtls_psa_get_random,
-					MBEDTLS_PSA_RANDOM_STATE);
+	code = mbedtls_pk_parse_keyfile(WITH_RANDOM(&config->key, key, NULL));
 	if (code)
 		return library_error(code, "the private key file", err);
-	if (mbedtls_pk_check_pair(&config->certificates.pk, &config->key, mbedtls_psa_get_random,
-				  MBEDTLS_PSA_RANDOM_STATE))
+	if (mbedtls_pk_check_pair(WITH_RANDOM(&config->certificates.pk, &config->key)))
 		return error_set(err, "%s is not the key of %s", key, cert);
 	code = mbedtls_ssl_conf_own_cert(&config->ssl, &config->certificates, &config->key);
 	return code ? library_error(code, cert, err) : 0;
@@ -165,7 +176,9 @@ static struct tls_config *config_new(int side, struct error *err)
 		tls_config_free(config);
 		return NULL;
 	}
-	mbedtls_ssl_conf_rng(&config->ssl, mbedtls_psa_get_random, MBEDTLS_PSA_RANDOM_STATE);
+#if MBEDTLS_VERSION_MAJOR < 4
+	mbedtls_ssl_conf_rng(WITH_RANDOM(&config->ssl));
+#endif
 	return config;
 }
 
