@@ -37,12 +37,13 @@ def test_a_trace_device_whose_probe_is_deferred_is_waited_for(timeout, capsys):
 
 
 @pytest.mark.soak
-def test_a_trace_device_that_never_probes_fails_with_the_kernels_reason(capsys):
+def test_a_trace_device_that_never_probes_fails_once_the_limit_has_passed(capsys):
+    """With no clock, the AMBA bus defers the device before any driver sees it, and for good."""
     nodes = with_supplier("#clock-cells = <0>;", "clocks = <&late>;")
     run = on_board("--only etm_calls", "generic", nodes=nodes, **SMALL)
     assert run.status == 1
     assert "etm_present" in run.named("fail"), run.tap
-    assert "late" in run.tap
+    assert "the probe is deferred" in run.tap
     assert "waiting up to 20" in capsys.readouterr().err
 
 
