@@ -103,6 +103,15 @@ class Modules:
         stamps = (f"{path.absolute()} {path.lstat().st_ctime_ns}" for path in self.files.values())
         return cached("depmod", [self.release, *stamps], depmod)
 
+    def aliases(self) -> dict[str, list[str]]:
+        """The modules that have each alias."""
+        found: dict[str, list[str]] = {}
+        if self.files:
+            listing = self._indexed() / "lib/modules" / self.release / "modules.alias"
+            for alias, name in re.findall(r"(?m)^alias (\S+) (\S+)$", listing.read_text("latin-1")):
+                found.setdefault(alias, []).append(module_name(name))
+        return found
+
     def in_order(self, names: Iterable[str]) -> dict[str, bytes]:
         """The named modules and their hard and soft dependencies, uncompressed, in load order."""
         wanted = [name for name in map(module_name, names) if name not in self.built_in]

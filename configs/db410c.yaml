@@ -8,3 +8,11 @@ expect:
   sinks:
     - 0x825000 # ETF
     - 0x826000 # ETR
+image:
+  console: ttyMSM0,115200n8
+  ram: 0x80000000
+  disk: mmc
+  fastboot_page: 2048
+  fastboot_tree: 0x81e00000 # Qualcomm's LK ignores the addresses in boot.img
+  drivers:
+    SERIAL_MSM_CONSOLE:

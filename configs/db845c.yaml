@@ -8,3 +8,11 @@ expect:
   sinks:
     - 0x6047000 # ETF
     - 0x6048000 # ETR
+image:
+  console: ttyMSM0,115200n8
+  ram: 0x80000000
+  load_address: 0xa0000000 # above the memory of its coprocessors
+  disk: mmc
+  fastboot_page: 4096
+  drivers:
+    SERIAL_QCOM_GENI_CONSOLE:

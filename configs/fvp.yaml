@@ -20,3 +20,10 @@ cases:
     skip: the model reports no cache misses
   spe_memory:
     skip: the model reports no cache misses
+image:
+  console: ttyAMA0,115200n8
+  ram: 0x80000000
+  disk: virtio
+  drivers:
+    SERIAL_AMBA_PL011_CONSOLE:
+    VIRTIO_MMIO: virtio_mmio

@@ -6,3 +6,8 @@
 board: graviton-metal
 expect:
   spe: true
+image:
+  console: ttyS0,115200n8
+  disk: nvme
+  drivers:
+    SERIAL_8250_CONSOLE:

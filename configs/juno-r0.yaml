@@ -9,3 +9,17 @@ expect:
   sinks:
     - 0x20010000 # ETF
     - 0x20070000 # ETR
+image:
+  console: ttyAMA0,115200n8
+  ram: 0x80000000
+  disk: usb
+  juno_flash: true
+  drivers:
+    SERIAL_AMBA_PL011_CONSOLE:
+    ARM_MHU: arm_mhu arm_mhu_db
+    ARM_SCPI_PROTOCOL: arm_scpi
+    ARM_SCPI_POWER_DOMAIN: scpi_pm_domain
+    USB_EHCI_HCD_PLATFORM: ehci_platform
+  network_drivers:
+    SMSC911X: smsc911x
+    SKY2: sky2

@@ -10,3 +10,4 @@ expect:
   sinks:
     - 0x20010000 # ETF
     - 0x20070000 # ETR
+image: juno-r0

@@ -8,3 +8,10 @@ board: n1sdp
 compatible: "arm,neoverse-n1-sdp"
 expect:
   spe: true
+image:
+  console: ttyAMA0,115200n8
+  ram: 0x80000000
+  disk: usb
+  drivers:
+    SERIAL_AMBA_PL011_CONSOLE:
+    USB_XHCI_PCI: xhci_pci

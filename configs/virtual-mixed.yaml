@@ -6,3 +6,4 @@ expect:
   etm_cpus: all
   sinks: [trbe, etr]
   spe: true
+image: virtual

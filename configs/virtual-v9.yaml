@@ -6,3 +6,4 @@ expect:
   etm_cpus: all
   sinks: [trbe]
   spe: true
+image: virtual

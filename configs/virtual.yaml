@@ -6,3 +6,12 @@ expect:
   etm_cpus: all
   sinks: [etr, etf]
   spe: true
+image:
+  console: ttyAMA0,115200n8
+  ram: 0x40000000
+  disk: virtio
+  drivers:
+    SERIAL_AMBA_PL011_CONSOLE:
+    VIRTIO_MMIO: virtio_mmio
+  network_drivers:
+    VIRTIO_NET: virtio_net

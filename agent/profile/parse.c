@@ -154,6 +154,7 @@ static const struct key top_keys[] = {
 	{ .name = "budget" },
 	{ .name = "cases" },
 	{ .name = "recordings" },
+	{ .name = "image" },
 	{ 0 },
 };
 
@@ -401,6 +402,9 @@ static int read_top_entry(struct reader *reader, const struct mapping_entry *ent
 		return refuse_key(reader, top_keys, entry->key);
 	if (key->parse)
 		return read_value(reader, key, entry->value);
+	/* "make image" reads and checks this section. */
+	if (!strcmp(key->name, "image"))
+		return 0;
 	if (!strcmp(key->name, "cases"))
 		return read_cases(reader, entry->value);
 	if (!strcmp(key->name, "recordings"))

@@ -23,7 +23,7 @@ def _request(settings: list[str]) -> Request:
         if value:
             is_text = kinds[name.lower()] is str
             values[name.lower()] = value if is_text else Path(os.path.expanduser(value))
-    return Request(**values | {"board": values.get("board", "").lower()})
+    return Request(**values)
 
 
 def main() -> int:

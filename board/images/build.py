@@ -3,28 +3,25 @@
 
 import gzip
 import hashlib
-import os
 import re
 import shutil
 import subprocess
 import tempfile
 from collections.abc import Iterable
-from dataclasses import astuple, dataclass, replace
+from dataclasses import astuple, dataclass
 from pathlib import Path
 
 from board import kernel, recordings
 from board.host import UsageError, say
-from board.images import formats, juno, linux, needs
-from board.images.boards import BOARDS, SCMI, Board
+from board.images import boards, formats, juno, linux, needs, uboot
+from board.images.boards import Board
+from board.images.devicetree import Tree
 from board.images.formats import MIB
 from board.images.linux import Linux, read_file
 from board.virtual import agent, machine, topology
 from board.virtual.build import shim
 from board.virtual.machine import Machine
 
-HERE = Path(__file__).resolve().parent
-CONFIGS = HERE.parents[1] / "configs"
-DTB_MAGIC = b"\xd0\x0d\xfe\xed"
 # The agent's own default when HOME is /, as it is for process 1. So no command line need name it.
 RECORDINGS = "/.cache/sightline"
 
@@ -53,22 +50,18 @@ class Request:
 
     @property
     def is_virtual(self) -> bool:
-        return self.board in topology.BOARDS
-
-    @property
-    def is_juno(self) -> bool:
-        return BOARDS[self.board] is BOARDS["juno"]
+        return self.board.lower() in topology.BOARDS
 
 
-def _check(request: Request) -> None:
+def _check(request: Request, board: Board) -> None:
     if not request.kernel_image and not request.is_virtual:
         raise UsageError(f"{request.board} needs KERNEL_IMAGE=, your arm64 Image or Image.gz")
     if request.kernel and (request.kernel_image or request.kernel not in kernel.KERNELS):
         known = " or ".join(kernel.KERNELS)
         raise UsageError(f"KERNEL is Debian's {known}; give either that or KERNEL_IMAGE")
-    if BOARDS[request.board].fastboot_page and not request.dtb:
+    if board.fastboot_page and not request.dtb:
         raise UsageError(f"{request.board} needs DTB=: fastboot supplies no device tree")
-    if request.images_txt and not request.is_juno:
+    if request.images_txt and not board.juno_flash:
         raise UsageError("IMAGES_TXT is for a Juno")
     if not re.fullmatch(r"[ -~]*", request.args) or re.search(r"['$\\]", request.args):
         raise UsageError("ARGS: a boot loader passes on only ASCII, without ' $ or \\")
@@ -79,10 +72,9 @@ def _check(request: Request) -> None:
         raise UsageError("ARGS goes on the kernel's command line: write sightline.KEY=VALUE")
 
 
-def _command_line(request: Request, purpose: str = "") -> str:
-    console = BOARDS[request.board].console
+def _command_line(request: Request, board: Board, purpose: str = "") -> str:
     words = (
-        f"console={console}" if console else "",
+        f"console={board.console}" if board.console else "",
         # Kernel warnings still show, but its chatter does not land in the middle of the TAP.
         "loglevel=5",
         *(machine.SHIM_ARGUMENTS if request.is_virtual else ()),
@@ -94,26 +86,27 @@ def _command_line(request: Request, purpose: str = "") -> str:
     return line
 
 
-def _profile(request: Request, host_agent: Path) -> recordings.BoardProfile:
-    built_in = {path.stem: path for path in [*CONFIGS.glob("*.yaml"), HERE / "juno.yaml"]}
-    name = request.profile or request.board
-    path = built_in.get(name.lower(), Path(os.path.expanduser(name)))
-    content = read_file("PROFILE", path)
+def _profile(option: str, name: str, host_agent: Path) -> bytes:
+    path = boards.profile_path(name)
+    content = read_file(option, path)
     # Not `plan`, which would hold this machine to what the profile expects of the board.
     command = [str(host_agent.absolute()), "list", f"--profile={path.absolute()}"]
     done = subprocess.run(command, capture_output=True, text=True, errors="replace", check=False)
     if done.returncode:
-        raise UsageError(f"PROFILE: the agent refuses it:\n{done.stderr.rstrip()}")
-    return recordings.of_profile(content, path.parent)
+        raise UsageError(f"{option}: the agent refuses it:\n{done.stderr.rstrip()}")
+    return content
 
 
-def _device_tree(path: Path) -> bytes:
-    tree = read_file("DTB", path)
-    if not tree.startswith(DTB_MAGIC):
-        raise UsageError(f"DTB: {path} is not a compiled device tree")
-    if int.from_bytes(tree[4:8]) > len(tree):
-        raise UsageError(f"DTB: {path} is cut short")
-    return tree
+def _described(request: Request, host_agent: Path) -> tuple[Board, recordings.BoardProfile]:
+    """BOARD says how to boot, and is also the profile unless PROFILE is given."""
+    content = _profile("BOARD", request.board, host_agent)
+    board = boards.read(boards.profile_path(request.board))
+    if request.profile:
+        content = _profile("PROFILE", request.profile, host_agent)
+        if board == Board() and boards.section(content, "image"):
+            say(f"warning: the image: section of {request.profile} counts only if that is BOARD=")
+    beside = boards.profile_path(request.profile or request.board).parent
+    return board, recordings.of_profile(content, beside)
 
 
 def _kernel(request: Request) -> tuple[Linux, dict[str, bytes]]:
@@ -140,7 +133,7 @@ def _initramfs(
     image = machine.initramfs(modules, {"shim": shim_options})
     image.file("/init", program, 0o755)
     # With no profile in the image, a Juno's `compatible` picks the profile of its revision.
-    if request.profile or request.board != "juno":
+    if request.profile or request.board.lower() != "juno":
         image.file(agent.PROFILE, own.profile)
 
     fetched = recordings.fetched(RECORDINGS)
@@ -155,58 +148,52 @@ def _gzip(data: bytes) -> bytes:
     return gzip.compress(data, compresslevel=6, mtime=0)
 
 
-def _fit_script(board: Board, command_line: str, has_dtb: bool) -> str:
-    """The FIT must lie clear of the place to which its kernel unpacks."""
-    at = "${ramdisk_addr_r}" if board.ram is None else f"{board.ram + board.fit_offset:#x}"
-    boot = at if has_dtb else f"{at}#conf {at}#conf ${{fdtcontroladdr}}"
-    return (
-        f"setenv bootargs '{command_line}'\n"
-        f"load ${{devtype}} ${{devnum}}:${{distro_bootpart}} {at} sightline.itb && bootm {boot}\n"
-    )
+def _fastboot(out: Path, request: Request, board: Board, found: Linux, payload: bytes) -> None:
+    assert board.ram is not None
+    load = board.ram + KERNEL_OFFSET + found.text_offset
+    free = formats.round_up(load + found.size_in_memory, 2 * MIB)
+    for name, purpose in {"boot.img": LAVA_ARGUMENTS, "boot-tap.img": ""}.items():
+        line, ramdisk = _command_line(request, board, purpose), out / "initramfs.cpio.gz"
+        formats.fastboot(out / name, payload, ramdisk, line, board.fastboot_page, load, free)
+    room = board.fastboot_tree - board.ram
+    if board.fastboot_tree and found.size_in_memory > room:
+        say(
+            f"warning: boot.img and boot-tap.img may not boot: the kernel takes "
+            f"{found.size_in_memory / MIB:.1f} MiB, and this board's fastboot loader leaves it "
+            f"{room // MIB} MiB; build a smaller kernel, or boot disk.img from U-Boot"
+        )
 
 
-def _extlinux(command_line: str, has_dtb: bool) -> bytes:
-    lines = ["kernel /Image", "initrd /initramfs.cpio.gz", f"append {command_line}"]
-    lines += ["fdt /board.dtb"] if has_dtb else []
-    return "\n\t".join(["default sightline\nlabel sightline", *lines]).encode() + b"\n"
-
-
-def _fill(out: Path, request: Request, program: bytes, own: recordings.BoardProfile) -> None:
-    board = BOARDS[request.board]
-    line, disk_line = _command_line(request), _command_line(request, DISK_ARGUMENTS)
-    dtb = _device_tree(request.dtb) if request.dtb else None
-    if dtb and b"arm,scmi" in dtb:
-        platform = {
-            symbol: built for symbol, built in board.platform.items() if "SCPI" not in symbol
-        }
-        board = replace(board, platform=platform | SCMI)
+def _fill(
+    out: Path, request: Request, board: Board, program: bytes, own: recordings.BoardProfile
+) -> None:
+    line, disk_line = _command_line(request, board), _command_line(request, board, DISK_ARGUMENTS)
+    tree = Tree(request.dtb) if request.dtb else None
+    dtb = tree.blob if tree else None
     found, ours = _kernel(request)
-    expected = needs.of_profile(own.profile)
-    modules = ours | needs.modules(found, board, expected, request.extra_modules)
-    needs.report(found, board, expected)
-    initramfs = _initramfs(request, program, own, modules, dtb)
+    needed = needs.find(found, board, tree, own.profile, request.args)
+    needed.extra(request.extra_modules)
+    initramfs = _initramfs(request, program, own, ours | needed.modules(), dtb)
+    needed.report()
 
     files = {"Image": found.image, "initramfs.cpio.gz": initramfs}
     files |= {"board.dtb": dtb} if dtb else {}
     for name, content in files.items():
         (out / name).write_bytes(content)
-    if request.is_juno:
-        tree = out / "board.dtb" if dtb else None
-        juno.build(out, out / "initramfs.cpio.gz", out / "Image", tree, request.images_txt)
-    menu = {"extlinux/extlinux.conf": _extlinux(disk_line, bool(dtb))}
-    formats.disk(out / "disk.img", files | menu | {"profile.yaml": own.profile})
-    formats.script(out / "boot.scr", _fit_script(board, line, bool(dtb)))
+    if board.juno_flash:
+        copy = out / "board.dtb" if dtb else None
+        juno.build(out, out / "initramfs.cpio.gz", out / "Image", copy, request.images_txt)
+    files[uboot.MENU] = uboot.menu(disk_line, bool(dtb))
+    files["boot.scr"] = formats.script(uboot.disk_script(board, found, disk_line, bool(dtb)))
+    formats.disk(out / "disk.img", files | {"profile.yaml": own.profile})
+    (out / "boot.scr").write_bytes(formats.script(uboot.fit_script(board, line, bool(dtb))))
     if board.ram is None:
         formats.fit(out / "sightline.itb", found.image, None, initramfs, dtb)
         return
     packed, load = _gzip(found.image), board.ram + KERNEL_OFFSET + found.text_offset
     formats.fit(out / "sightline.itb", packed, load, initramfs, dtb)
     if board.fastboot_page and dtb:
-        free = formats.round_up(load + found.size_in_memory, 2 * MIB)
-        lines = {"boot.img": _command_line(request, LAVA_ARGUMENTS), "boot-tap.img": line}
-        ramdisk, page = out / "initramfs.cpio.gz", board.fastboot_page
-        for name, words in lines.items():
-            formats.fastboot(out / name, packed + dtb, ramdisk, words, page, load, free)
+        _fastboot(out, request, board, found, packed + dtb)
 
 
 def _write_checksums(out: Path) -> None:
@@ -225,21 +212,18 @@ def _check_outside(out: Path, inputs: Iterable[Path]) -> None:
 
 def build(request: Request, agent_path: Path, host_agent: Path, parent: Path) -> Path:
     """The board's directory is replaced whole, and only by a build that has succeeded."""
-    if request.board not in BOARDS:
-        problem = f"no board is called {request.board!r}" if request.board else "BOARD= is missing"
-        raise UsageError(f"{problem}; choose from {', '.join(BOARDS)}")
-    out = parent.absolute() / request.board
+    out = parent.absolute() / boards.folder_name(request.board)
     inputs = [value for value in astuple(request) if isinstance(value, Path)]
-    _check_outside(out, [*inputs, Path(os.path.expanduser(request.profile))])
+    _check_outside(out, [*inputs, *map(boards.profile_path, (request.board, request.profile))])
     parent.mkdir(parents=True, exist_ok=True)
     with tempfile.TemporaryDirectory(dir=out.parent, prefix=".partial-") as scratch:
-        partial = Path(scratch) / request.board
+        partial = Path(scratch) / out.name
         partial.mkdir()
         try:
-            _check(request)
-            own = _profile(request, host_agent)
+            board, own = _described(request, host_agent)
+            _check(request, board)
             _check_outside(out, own.files.values())
-            _fill(partial, request, agent.read_program(agent_path), own)
+            _fill(partial, request, board, agent.read_program(agent_path), own)
         except Exception:
             if out.exists():
                 say(f"{out} still holds the images of an earlier build")
@@ -248,6 +232,6 @@ def build(request: Request, agent_path: Path, host_agent: Path, parent: Path) ->
         if out.exists():
             shutil.rmtree(out)
         partial.rename(out)
-    if request.is_virtual and Machine(request.board).topology.has_trace_hardware:
-        say(f"{request.board} shows trace hardware only with the QEMU plugin: see docs/flashing.md")
+    if request.is_virtual and Machine(out.name).topology.has_trace_hardware:
+        say(f"{out.name} shows trace hardware only with the QEMU plugin: see docs/flashing.md")
     return out

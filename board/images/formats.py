@@ -54,12 +54,13 @@ def fit(out: Path, kernel: bytes, load: int | None, initramfs: bytes, dtb: bytes
         (directory / "fit.itb").rename(out)
 
 
-def script(out: Path, commands: str) -> None:
-    with tempfile.NamedTemporaryFile("w", dir=out.parent) as source:
-        source.write(commands)
-        source.flush()
+def script(commands: str) -> bytes:
+    with tempfile.TemporaryDirectory() as name:
+        source, out = Path(name, "boot.cmd"), Path(name, "boot.scr")
+        source.write_text(commands)
         options = ("-A", "arm64", "-T", "script", "-C", "none")
-        tool(*FIXED_DATE, "mkimage", *options, "-d", source.name, out)
+        tool(*FIXED_DATE, "mkimage", *options, "-d", source, out)
+        return out.read_bytes()
 
 
 def _boot_record(disk_id: bytes, sectors: int) -> bytes:

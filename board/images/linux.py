@@ -7,6 +7,7 @@ import struct
 import zlib
 from collections.abc import Iterable
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 
 from board.host import UsageError
@@ -14,6 +15,7 @@ from board.kernel import Modules, read_module
 
 GZIP_MAGIC = b"\x1f\x8b"
 ARM64_MAGIC = (56, b"ARM\x64")
+COMPATIBLE_SIZE = 128  # of that field in the kernel's struct of_device_id
 OTHER_FORMATS = {
     (0x202, b"HdrS"): "an x86 kernel",
     (0x24, b"\x18\x28\x6f\x01"): "a 32-bit Arm kernel",
@@ -95,9 +97,8 @@ def _config_file(directories: Iterable[Path], release: str) -> tuple[str, str]:
     """A config's text and its path. A config that names another release is ignored."""
     for directory in directories:
         exact = directory / f"config-{release}"
-        for path in filter(
-            Path.is_file, [exact, directory / ".config", *sorted(directory.glob("config-*"))]
-        ):
+        others = [directory / ".config", directory / "config", *sorted(directory.glob("config-*"))]
+        for path in filter(Path.is_file, [exact, *others]):
             text = read_file("the kernel's config", path).decode("utf-8-sig", errors="replace")
             title = re.search(r"^# Linux/\S+ (\S+) Kernel Configuration", text, re.MULTILINE)
             ours = not title or re.match(rf"{re.escape(title[1])}(?!\d)", release)
@@ -122,6 +123,40 @@ class Linux:
     @property
     def size_in_memory(self) -> int:
         return max(len(self.image), int(struct.unpack_from("<Q", self.image, 16)[0]))
+
+    @cached_property
+    def _aliases(self) -> dict[str, list[str]]:
+        return self.modules.aliases()
+
+    def has_built_in(self, compatible: str) -> bool:
+        """
+        Older kernels list no aliases for their built-in drivers, so this looks for a driver's match
+        table. There a `compatible` follows an empty field, and is padded to the size of its own.
+        """
+        name, at = compatible.encode(), 0
+        while (at := self.image.find(name, at + 1)) > 0:
+            if self.image.startswith(b"\0" + name.ljust(COMPATIBLE_SIZE, b"\0"), at - 1):
+                return True
+        return False
+
+    def modules_for(self, compatible: str) -> list[str]:
+        """An I2C or SPI driver may have an alias only for the name that follows the vendor's."""
+        part = compatible.partition(",")[2]
+        names = (f"of:N*T*C{compatible}", f"i2c:{part}", f"spi:{part}")
+        return next(filter(None, map(self._aliases.get, names)), [])
+
+    def is_regulator(self, module: str) -> bool:
+        return self.modules.files[module].parent.name == "regulator"
+
+    def regulators_named_in(self, code: bytes) -> list[str]:
+        """The regulator drivers for the platform devices that the code can make."""
+        return [
+            module
+            for alias, modules in self._aliases.items()
+            if alias.startswith("platform:")
+            for module in filter(self.is_regulator, modules)
+            if f"\0{alias.removeprefix('platform:')}\0".encode() in code
+        ]
 
 
 def read(path: Path, modules_root: Path | None) -> Linux:

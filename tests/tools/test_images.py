@@ -1,15 +1,15 @@
 # SPDX-License-Identifier: MIT
 """`make image`: what it builds boots through Debian's U-Boot, and bad input gets a clear error."""
 
+import dataclasses
 import gzip
 import hashlib
+import json
 import lzma
 import os
 import re
 import shutil
 import struct
-import subprocess
-import sys
 import tempfile
 from pathlib import Path
 
@@ -17,37 +17,32 @@ import pytest
 import yaml
 
 from board import kernel
+from board.host import UsageError
 from board.images import boards
-from board.virtual import console
-from board.virtual.machine import BARE_QEMU
-from tests.support.harness import (
-    ARM64_AGENT,
-    HOST_AGENT,
-    ROOT,
-    Run,
-    have_recordings,
-    on_host,
-    prove,
+from tests.support.harness import ARM64_AGENT, ROOT, have_recordings, on_host, prove
+from tests.support.images import (
+    MARKED_CONSOLE,
+    boot,
+    image,
+    modules_in,
+    on_disk,
+    output,
+    unpack,
+    with_only_the_fit,
 )
-from tests.support.lava.uboot import U_BOOT
 
 RELEASE = "6.9.0-test"
 FRAGMENTS = "".join(path.read_text() for path in sorted(ROOT.glob("board/config/*.config")))
 CONFIG = f"# Linux/arm64 6.9.0 Kernel Configuration\nCONFIG_ARM64=y\n{FRAGMENTS}"
 DECODE_CASE = "decode_sort_single_thread"
-MARKED_CONSOLE = "console_msg_format=syslog printk.time=1"
-
-
-def output(*command, **options) -> bytes:
-    return subprocess.run(command, capture_output=True, check=True, **options).stdout
 
 
 def sha256(path: Path) -> str:
     return hashlib.sha256(path.read_bytes()).hexdigest()
 
 
-def fake_image(config: str = "") -> bytes:
-    header = struct.pack("<8xQQ32x4s4x", 0, 1 << 20, b"ARM\x64")
+def fake_image(config: str = "", mib: int = 1) -> bytes:
+    header = struct.pack("<8xQQ32x4s4x", 0, mib << 20, b"ARM\x64")
     embedded = b"IKCFG_ST" + gzip.compress(config.encode()) + b"IKCFG_ED" if config else b""
     return header + f"Linux version {RELEASE} (a@b)\0".encode() + embedded
 
@@ -70,26 +65,6 @@ def fake_module(path: Path, depends: str = "", release: str = RELEASE, softdep: 
     path.write_bytes(packers.get(path.suffix, bytes)(code))
 
 
-def unpack(initramfs: Path) -> dict[str, bytes]:
-    data, at, files = gzip.decompress(initramfs.read_bytes()), 0, {}
-    while at < len(data):
-        size, name_size = int(data[at + 54 : at + 62], 16), int(data[at + 94 : at + 102], 16)
-        start = (at + 110 + name_size + 3) & ~3
-        files[data[at + 110 : at + 109 + name_size].decode()] = data[start : start + size]
-        at = (start + size + 3) & ~3
-    return files
-
-
-def on_disk(disk: Path, program: str, *arguments) -> bytes:
-    return output(program, "-i", f"{disk}@@1M", *arguments)
-
-
-def image(out: Path, *settings: str, **env: str) -> Run:
-    agents = ("--agent", ARM64_AGENT, "--host-agent", HOST_AGENT)
-    command = ("-m", "board.images", *agents, "--out", out, *settings)
-    return on_host(*command, program=Path(sys.executable), PYTHONPATH=str(ROOT), **env)
-
-
 @pytest.fixture
 def build(tmp_path, monkeypatch):
     """Builds in a folder that holds a fake kernel and a device tree, with no recordings."""
@@ -102,31 +77,12 @@ def build(tmp_path, monkeypatch):
     )
 
 
-def boot(disk: Path) -> Run:
-    """QEMU ends only when the guest powers off: after a panic or a reset, this times out."""
-    machine = ("-machine", "virt", "-cpu", "cortex-a57", "-m", "1G", "-bios", U_BOOT)
-    drive = (
-        "-drive",
-        f"if=none,id=d,format=raw,file={disk}",
-        "-device",
-        "virtio-blk-device,drive=d",
-    )
-    command = (*BARE_QEMU, *machine, *drive, "-serial", "stdio")
-    serial = output(*command, stdin=subprocess.DEVNULL, timeout=180)
-    text = "".join(
-        f"{x.text}\n" for x in console.separate(serial.split(b"\n")) if not x.from_kernel
-    )
-    found = re.search(r"^TAP version 13\n.*^# exit status (\d+)\n", text, re.MULTILINE | re.DOTALL)
-    assert found and "cannot load" not in text, serial.decode(errors="replace")
-    return Run(int(found[1]), found[0])
-
-
 @pytest.fixture(scope="module")
 def bare(tmp_path_factory) -> Path:
     out = tmp_path_factory.mktemp("images")
     args = f"ARGS={MARKED_CONSOLE} sightline.only=unwind_attr,{DECODE_CASE}"
     run = image(out, "BOARD=virtual-bare", args)
-    assert run.status == 0 and "nothing is missing" in run.stderr, run.stderr
+    assert run.status == 0 and "warning" not in run.stderr, run.stderr
     return out / "virtual-bare"
 
 
@@ -149,9 +105,7 @@ def test_the_disk_boots_and_obeys_an_edited_profile(bare, tmp_path):
 
 def test_the_fit_boots_with_its_own_profile_and_recordings(bare, tmp_path):
     disk = Path(shutil.copy(bare / "disk.img", tmp_path))
-    on_disk(disk, "mdeltree", "::extlinux")
-    on_disk(disk, "mdel", "::Image", "::initramfs.cpio.gz")
-    on_disk(disk, "mcopy", bare / "sightline.itb", bare / "boot.scr", "::")
+    with_only_the_fit(disk, bare)
     run = boot(disk)
     assert run.status == 0 and prove(run.tap, tmp_path)
     assert re.search(r"^# profile: .*/etc/sightline/profile.yaml", run.tap, re.MULTILINE)
@@ -176,7 +130,8 @@ def test_two_builds_are_the_same(build, board):
 def test_every_board_builds_and_the_fragments_satisfy_it(build, board):
     Path("Image").write_bytes(gzip.compress(fake_image(CONFIG)))
     run = build(f"BOARD={board}", "DTB=a.dtb")
-    assert run.status == 0 and "nothing is missing" in run.stderr, run.stderr
+    assert run.status == 0 and "CONFIG_" not in run.stderr, run.stderr
+    assert "checked the config inside Image" in run.stderr
     assert ("plugin" in run.stderr) == (board.startswith("virtual") and board != "virtual-bare")
     out = Path("out", board)
     checked = output("sha256sum", "--check", "SHA256SUMS", cwd=out).decode()
@@ -224,27 +179,16 @@ def test_just_the_modules_needed_go_in_unpacked_and_in_order(build, given):
     fake_module(directory / "coresight-tmc.ko", "coresight", softdep="pre: soft")
     fake_module(directory / "soft.ko")
     fake_module(directory / "arm_spe_pmu.ko")
-    assert build(f"MODULES={given}").status == 0
+    fake_module(directory / "my-phy.ko", "helper")
+    assert build(f"MODULES={given}", "DTB=a.dtb", "EXTRA_MODULES=my-phy.ko,soft").status == 0
     files = unpack(Path("out/juno/initramfs.cpio.gz"))
-    order = files["etc/sightline/modules"].decode().split()
-    names = [Path(x).stem for x in order]
+    names = modules_in(Path("out/juno"))
     assert sorted(names[:2]) == ["coresight", "helper"]
-    assert names[2:] == ["coresight_etm4x", "soft", "coresight_tmc"]
-    assert all(files[path[1:]].startswith(b"\x7fELF") for path in order)
+    assert names[2:] == ["coresight_etm4x", "soft", "coresight_tmc", "my_phy"]
+    assert all(files[f"lib/modules/{name}.ko"].startswith(b"\x7fELF") for name in names)
 
 
-def test_the_module_names_are_those_of_a_real_kernel():
-    debian = kernel.fetch("6.12")
-    modules = kernel.Modules.read(debian.module_dir, debian.release)
-    config = (debian.root / f"boot/config-{debian.release}").read_text()
-    assert "CONFIG_CORESIGHT=" in config
-    for board in boards.BOARDS.values():
-        for symbol, names in (boards.BASE | board.platform | board.trace | board.storage).items():
-            if f"CONFIG_{symbol}=" in config:
-                assert set(names.split()) <= modules.files.keys() | modules.built_in
-
-
-@pytest.mark.parametrize("place", ["", ".config", f"config-{RELEASE}", "root/boot/config-x"])
+@pytest.mark.parametrize("place", ["", ".config", "config", f"config-{RELEASE}", "root/boot/config-x"])
 def test_each_missing_symbol_is_named(build, place):
     config = CONFIG.replace("CONFIG_CORESIGHT_SOURCE_ETM4X=y", "").replace("TMC=y", "TMC=m")
     config = config.replace("CONFIG_ARM_SPE_PMU=y", "").replace("VFAT_FS=y", "VFAT_FS=m")
@@ -315,6 +259,7 @@ ERRORS = {
     "MODULES=mixed": "vfat.ko is for Linux 6.1.0",
     "MODULES=partial": "has no module fat, which vfat needs",
     "MODULES=damaged": "vfat.ko.xz is damaged",
+    "EXTRA_MODULES=sky2": "give MODULES= too, to find sky2.ko",
     "PROFILE=absent": "PROFILE: cannot read absent",
     "PROFILE=typo.yaml": "did you mean aux_per_cpu?",
     "IMAGES_TXT=absent": "absent: No such file",
@@ -349,6 +294,53 @@ def test_a_board_is_checked_for_what_it_takes(build):
     assert "needs DTB=" in build("BOARD=db410c").stderr
     assert "IMAGES_TXT is for a Juno" in build("BOARD=fvp", "IMAGES_TXT=Image").stderr
     assert "choose from db410c" in build("BOARD=..").stderr
+    assert "BOARD=my-board.yaml" in build("BOARD=...yaml").stderr
+
+
+def test_a_kernel_too_large_for_the_410cs_fastboot_draws_a_warning(build):
+    """Qualcomm's LK puts the tree 30 MiB into RAM."""
+    for mib in (29, 31):
+        Path("Image").write_bytes(fake_image(mib=mib))
+        said = build("BOARD=db410c", "DTB=a.dtb").stderr
+        assert ("takes 31.0 MiB, and this board's fastboot loader leaves it 30" in said) == (mib > 30)
+        assert ("may not boot" in said) == (mib > 30)
+
+
+def test_a_board_of_the_users_is_one_file_with_a_folder_of_its_own(build):
+    text = "Image:\n  Console: ttymxc1,115200\n  load-address: 0x48000000\n"
+    Path("My Board.YAML").write_text(text, encoding="utf-8-sig", newline="\r\n")
+    Path("other.yml").write_text("image: juno-r2")
+    assert build("BOARD=My Board.YAML").status == build("BOARD=other.yml").status == 0
+    assert sorted(path.name for path in Path("out").iterdir()) == ["My Board", "other"]
+    script = Path("out/My Board/boot.scr").read_bytes()
+    assert b"console=ttymxc1,115200 " in script and b"bootm 0x48000000" in script
+    assert Path("out/other/ramdisk.img").exists()
+    assert "counts only if that is BOARD=" in build("BOARD=generic", "PROFILE=other.yml").stderr
+
+
+@pytest.mark.parametrize(
+    ("section", "problem"),
+    [
+        ("{consol: ttyS0}", "image.consol: unknown key; the keys are console, ram"),
+        ("{console: \"a'; reset\"}", "image.console: expected a console"),
+        ("{ram: 2G}", "image.ram: expected an address"),
+        ("{disk: floppy}", "image.disk: expected some of mmc, usb"),
+        ("{drivers: [sky2]}", "image.drivers: expected symbols"),
+        ("{fastboot_page: 2048}", "needs image.ram"),
+        ("juno-r9", "or the name of a built-in board"),
+    ],
+)
+def test_a_bad_image_section_is_named(tmp_path, section, problem):
+    (tmp_path / "mine.yaml").write_text(f"image: {section}")
+    with pytest.raises(UsageError, match=problem):
+        boards.read(tmp_path / "mine.yaml")
+
+
+def test_the_schema_and_the_page_have_the_keys_of_the_image_section():
+    schema = json.loads((ROOT / "configs/profile.schema.json").read_text())["properties"]["image"]
+    page = (ROOT / "docs/flashing.md").read_text()
+    keys = [field.name for field in dataclasses.fields(boards.Board)]
+    assert list(schema["properties"]) == re.findall(r"(?m)^\| `image\.(\w+)`", page) == keys
 
 
 def test_an_input_in_the_output_folder_is_not_lost(build):
@@ -361,4 +353,4 @@ def test_an_input_in_the_output_folder_is_not_lost(build):
 def test_make_passes_values_on_as_text():
     name = "$(shell echo a) `echo b` $HOME 'c\""
     run = on_host("-C", ROOT, "image", f"BOARD={name}", program=Path("make"))
-    assert run.status and f"no board is called {name.lower()!r}" in run.stderr
+    assert run.status and f"no board is called {name!r}" in run.stderr

@@ -12,7 +12,7 @@ import pytest
 from board import kernel
 from board.host import UsageError
 from board.images import juno
-from board.virtual.machine import Machine
+from tests.support import backports
 from tests.support.harness import ROOT, on_host
 from tests.support.lava import dispatcher, uboot
 
@@ -207,21 +207,51 @@ def test_a_missing_file_a_full_table_and_our_own_output_are_refused(tmp_path):
     assert (tmp_path / juno.ENTRIES).exists()
 
 
-@pytest.mark.soak
-def test_the_lava_job_runs_to_its_end_on_u_boot(tmp_path):
-    linux = kernel.fetch(Machine.kernel)
-    settings = ("BOARD=juno", f"KERNEL_IMAGE={linux.image}", f"MODULES={linux.module_dir}")
+def test_a_stock_kernel_is_refused_with_the_room_that_there_is(tmp_path):
+    size = kernel.fetch("6.12").image.stat().st_size
+    # As in meta-arm's layout, other images lie between the kernel's and the boot area.
+    layout = [*FIRMWARE, (0x02D80000, "hdlcdclk.dat", None, KIB)]
+    with pytest.raises(UsageError, match=r"(?s)kernel does not fit in NOR.* is 4\d{4} KiB.*USB"):
+        build(tmp_path, card(tmp_path, layout), kernel=size)
+
+
+@pytest.fixture(scope="module")
+def newest(tmp_path_factory) -> Path:
+    """The images, with a kernel that reaches the address at which LAVA would put the tree."""
+    files = (f"KERNEL_IMAGE={backports.image()}", f"MODULES={backports.root()}")
+    assert backports.image().stat().st_size > 0x8300_0000 - 0x8008_0000
     # QEMU has none of the tracers that a Juno's profile expects. With no recordings it is quick.
     made = on_host(
-        *("image", *settings, "PROFILE=juno-r2"),
+        *("image", "BOARD=juno", *files, "PROFILE=juno-r2"),
         program=Path("make"),
-        PERF_TEST_AUXTRACE_DECODER=str(tmp_path),
+        PERF_TEST_AUXTRACE_DECODER=str(tmp_path_factory.mktemp("none")),
     )
     assert made.status == 0, made.stderr
+    return ROOT / "build/images/juno"
+
+
+def in_lava(job, images) -> dispatcher.Outcome:
     try:
-        outcome = uboot.run(dispatcher.load("juno"), ROOT / "build/images/juno")
+        return uboot.run(job, images)
     except dispatcher.Unavailable as error:
         pytest.skip(str(error))
+
+
+@pytest.mark.soak
+def test_doctor_runs_although_lava_appends_to_the_command_line(newest):
+    job = dispatcher.load("juno")
+    job["context"]["extra_kernel_args"] = "sightline.command=doctor sightline.end=wait"
+    done = {"name": "doctor", "start": "Run /init", "end": r"# exit status \d", "pattern": "(?!)"}
+    dispatcher.action(job, "test")["monitors"] = [done]
+    outcome = in_lava(job, newest)
+    assert re.search(r"Kernel command line: .*sightline.command=doctor .*ip=dhcp", outcome.console)
+    said = outcome.console.partition("Run /init")[2]
+    assert "# exit status 1" in said and "TAP version" not in said, outcome.console
+
+
+@pytest.mark.soak
+def test_the_lava_job_runs_to_its_end_on_u_boot(newest, tmp_path):
+    outcome = in_lava(dispatcher.load("juno"), newest)
     assert outcome.error == "", outcome.console
 
     *results, summary = outcome.cases

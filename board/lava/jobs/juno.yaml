@@ -11,6 +11,9 @@ timeouts:
 context:
   # LAVA expects the prompt "juno#". Upstream's U-Boot needs this:
   # bootloader_prompt: "VExpress64#"
+  # LAVA's own addresses leave the kernel 47 MiB, and Debian's Linux 7.3 takes 50.
+  booti_dtb_addr: "0x88000000"
+  booti_ramdisk_addr: "0x89000000"
   extra_kernel_args: earlycon=pl011,0x7ff80000 sightline.format=lava sightline.to=kmsg sightline.end=wait
 actions:
   - deploy:
