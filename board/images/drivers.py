@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: MIT
-"""What is known of Linux's drivers beyond the aliases in its modules. Nothing here names a board."""
+"""What is known of Linux's drivers beyond the aliases in its modules."""
 
 # Each maps a kernel symbol to the modules that it builds, if it can be modular.
 Drivers = dict[str, str]

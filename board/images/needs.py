@@ -83,7 +83,7 @@ class Needs:
         self._take(known, purpose)
         names = [name for name in node.compatible if name not in drivers.DRIVERLESS]
         # A generic driver that loads first would take the device from the specific one.
-        modules = next(filter(None, map(self._linux.modules_for, names)), [])
+        modules: list[str] = next(filter(None, map(self._linux.modules_for, names)), [])
         self._names += modules
         if not known and any(x.name == "regulators" and not x.compatible for x in node.children):
             self._take_regulators(node, modules)
@@ -98,7 +98,7 @@ class Needs:
             self._missing.setdefault(f"no driver was found for {device}", purpose)
 
     def _take_regulators(self, chip: Node, modules: list[str]) -> None:
-        """A power chip's driver may leave the regulators to a driver that the tree does not name."""
+        """A power chip may leave its regulators to a driver that the tree does not name."""
         linux = self._linux
         if any(linux.is_regulator(name) for name in modules):
             return
@@ -175,7 +175,9 @@ class Needs:
             self._take_devices(self._devices(r"pcie?|virtio[\w-]*"))
             self._take(self._board.network_drivers, "the network")
         elif not cards:
-            self.warnings.append("ARGS asks for a network, but no card is known: give EXTRA_MODULES=")
+            self.warnings.append(
+                "ARGS asks for a network, but no card is known: give EXTRA_MODULES="
+            )
         self.unchecked.append("Ethernet PHYs, and other cards on PCI or USB: give EXTRA_MODULES=")
         if _DHCP.search(arguments):
             self._take({"IP_PNP_DHCP": ""}, "DHCP")

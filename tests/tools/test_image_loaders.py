@@ -1,7 +1,7 @@
 # SPDX-License-Identifier: MIT
 """
 Images boot on QEMU's U-Boot once it has the settings of a real board's U-Boot, which are those of
-include/configs/ in U-Boot's source. That tries the loader's layout, and none of the board's devices.
+include/configs/ in U-Boot's source. That tries the loader's layout, and no device of the board.
 """
 
 import re

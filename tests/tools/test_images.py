@@ -188,7 +188,9 @@ def test_just_the_modules_needed_go_in_unpacked_and_in_order(build, given):
     assert all(files[f"lib/modules/{name}.ko"].startswith(b"\x7fELF") for name in names)
 
 
-@pytest.mark.parametrize("place", ["", ".config", "config", f"config-{RELEASE}", "root/boot/config-x"])
+@pytest.mark.parametrize(
+    "place", ["", ".config", "config", f"config-{RELEASE}", "root/boot/config-x"]
+)
 def test_each_missing_symbol_is_named(build, place):
     config = CONFIG.replace("CONFIG_CORESIGHT_SOURCE_ETM4X=y", "").replace("TMC=y", "TMC=m")
     config = config.replace("CONFIG_ARM_SPE_PMU=y", "").replace("VFAT_FS=y", "VFAT_FS=m")
@@ -302,7 +304,9 @@ def test_a_kernel_too_large_for_the_410cs_fastboot_draws_a_warning(build):
     for mib in (29, 31):
         Path("Image").write_bytes(fake_image(mib=mib))
         said = build("BOARD=db410c", "DTB=a.dtb").stderr
-        assert ("takes 31.0 MiB, and this board's fastboot loader leaves it 30" in said) == (mib > 30)
+        assert ("takes 31.0 MiB, and this board's fastboot loader leaves it 30" in said) == (
+            mib > 30
+        )
         assert ("may not boot" in said) == (mib > 30)
 
 
@@ -322,7 +326,7 @@ def test_a_board_of_the_users_is_one_file_with_a_folder_of_its_own(build):
     ("section", "problem"),
     [
         ("{consol: ttyS0}", "image.consol: unknown key; the keys are console, ram"),
-        ("{console: \"a'; reset\"}", "image.console: expected a console"),
+        ('{console: "a\'; reset"}', "image.console: expected a console"),
         ("{ram: 2G}", "image.ram: expected an address"),
         ("{disk: floppy}", "image.disk: expected some of mmc, usb"),
         ("{drivers: [sky2]}", "image.drivers: expected symbols"),

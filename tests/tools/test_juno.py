@@ -209,9 +209,16 @@ def test_a_missing_file_a_full_table_and_our_own_output_are_refused(tmp_path):
 
 def test_a_stock_kernel_is_refused_with_the_room_that_there_is(tmp_path):
     size = kernel.fetch("6.12").image.stat().st_size
-    # As in meta-arm's layout, other images lie between the kernel's and the boot area.
-    layout = [*FIRMWARE, (0x02D80000, "hdlcdclk.dat", None, KIB)]
-    with pytest.raises(UsageError, match=r"(?s)kernel does not fit in NOR.* is 4\d{4} KiB.*USB"):
+    # The addresses are from a release of meta-arm's images-r2.txt.
+    layout = [
+        (0x00000000, "fip.bin", None, MIB),
+        (0x00500000, "Image", "norkern", MIB),
+        (0x02900000, "juno-r2.dtb", "board.dtb", KIB),
+        (0x029C0000, "hdlcdclk.dat", None, KIB),
+        (0x02A00000, "selftest", None, KIB),
+    ]
+    room = (0x029C0000 - MIB - 256 * KIB) // KIB
+    with pytest.raises(UsageError, match=rf"(?s)kernel does not fit in NOR.* is {room} KiB.*USB"):
         build(tmp_path, card(tmp_path, layout), kernel=size)
 
 
