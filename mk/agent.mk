@@ -20,6 +20,9 @@ endef
 COLD_DIRS := bundle cases cli collect compare doctor harness init link net probe profile \
 	recordings report result runner yaml
 
+# No exception passes through agent/, and no case samples it. A debugger has .debug_frame.
+NO_UNWIND_TABLES := -fno-asynchronous-unwind-tables -fno-unwind-tables
+
 define agent_rules
 $1.objects := $(call objects_of,$1,$(AGENT_SOURCES) $(wildcard workloads/$($1.arch)/*.S))
 # Nothing refers to a case, so no linker would take one out of an archive.
@@ -39,7 +42,8 @@ build/$1/obj/%.o: % build/$1/compile-inputs | $($1.tools) $(call source_of,$(LIB
 	mkdir -p $$(@D)
 	$$($1.compile) $$(FILE_FLAGS) -MMD -MP -MF $$(@:.o=.d) -c $$< -o $$@
 
-$(if $($1.triplet),$(foreach dir,$(COLD_DIRS),build/$1/obj/agent/$(dir)/%.o): FILE_FLAGS := -Os)
+$(if $($1.triplet),build/$1/obj/agent/%.o: FILE_FLAGS := $(NO_UNWIND_TABLES))
+$(if $($1.triplet),$(foreach dir,$(COLD_DIRS),build/$1/obj/agent/$(dir)/%.o): FILE_FLAGS += -Os)
 
 $(call objects_of,$1,agent/base/version.c): build/version
 $(call objects_of,$1,agent/base/version.c): FILE_FLAGS := $(VERSION_FLAG)
@@ -51,11 +55,11 @@ endef
 $(foreach target,$(TARGETS),$(eval $(call agent_rules,$(target))))
 
 # The symbol table stays, so that perf can name the workloads' functions, but without the long
-# C++ names and the assembler's markers.
+# C++ names, and with no local symbols but those of the workloads.
 $(AGENTS): build/%/sightline: build/%/sightline.debug | build-packages
 	$(call step,STRIP,$@)
 	$(if $(filter $(HOST_ARCH),$*),,$($*.triplet)-)strip \
-		--strip-debug -w -N 'GCC_except_table*' -N '_Z*' -N '$$[xd]*' -o $@ $<
+		--strip-debug --discard-all -w -N '_Z*' -K 'sl_*' -K work -K perform -o $@ $<
 
 build/armhf/sightline: | armhf-packages
 

@@ -1,6 +1,6 @@
 # SPDX-License-Identifier: MIT
 # The agent, built by the user's toolchain. Nothing here installs a package, goes online or writes
-# outside $(OUT). docs/building.md describes the variables.
+# outside $(OUT). docs/install.md describes the variables.
 
 OTHER_GOALS := $(filter-out all install uninstall sources source-dist clean help,$(MAKECMDGOALS))
 ifneq ($(OTHER_GOALS),)
@@ -52,13 +52,14 @@ SYSTEM_LDLIBS := $(foreach name,$(AGENT_LIBRARIES),$($(name).system))
 HEADERS_READY := $(OUT)/library-versions
 else
 BUILT_LIBRARIES := $(AGENT_LIBRARIES)
+HEADERS_READY := $(addsuffix .mk,$(call source_of,$(BUILT_LIBRARIES)))
 endif
 
 # With -I, so that the pinned headers come before any others that CPPFLAGS leads to.
 includes_of = $(subst -isystem ,-I,$(call headers_of,$1))
 
-COMPILE := $(CC) -D_FILE_OFFSET_BITS=64 -Wall -Wextra $(CODE_FLAGS) -Iagent \
-	$(call includes_of,$(BUILT_LIBRARIES)) $(CPPFLAGS) $(CFLAGS) $(LANGUAGE_FLAGS)
+COMPILE := $(CC) -D_FILE_OFFSET_BITS=64 -Wall -Wextra -Wno-format-truncation $(CODE_FLAGS) \
+	-Iagent $(call includes_of,$(BUILT_LIBRARIES)) $(CPPFLAGS) $(CFLAGS) $(LANGUAGE_FLAGS)
 # perf finds the routines' names among the dynamic symbols, once a package has stripped the others.
 LINK := $(CXX) -pthread -Wl,--gc-sections,--build-id,-z,stack-size=1048576 \
 	'-Wl,--export-dynamic-symbol=sl_*' $(CXXFLAGS) $(LDFLAGS)

@@ -63,8 +63,8 @@ void sha256_hex(const u8 *bytes, size_t size, char hex[SHA256_DIGITS + 1])
 {
 	/* The fractional parts of the square roots of the first primes. */
 	u32 hash[WORDS] = {
-		0x6a09e667, 0xbb67ae85, 0x3c6ef372, 0xa54ff53a, 0x510e527f, 0x9b05688c, 0x1f83d9ab,
-		0x5be0cd19,
+		0x6a09e667, 0xbb67ae85, 0x3c6ef372, 0xa54ff53a,
+		0x510e527f, 0x9b05688c, 0x1f83d9ab, 0x5be0cd19,
 	};
 	const u64 bits = htobe64((u64)size * 8);
 	const size_t rest = size % BLOCK;

@@ -81,7 +81,8 @@ def test_aarch64_agent_fits_in_two_mebibytes() -> None:
     ],
 )
 def test_frame_pointers(arch: str, function: str, has_frame: bool) -> None:
-    code = inspect(arch, "objdump", f"--disassemble={function}")
+    unstripped = agent(arch).with_suffix(".debug")
+    code = output(f"{arch}-linux-gnu-objdump", f"--disassemble={function}", unstripped)
     assert f"<{function}>:" in code
     assert bool(re.search(SETS_FRAME_POINTER[arch], code)) == has_frame
 
@@ -155,6 +156,7 @@ def test_make_refuses_a_variable_that_its_goal_would_ignore(goal: str, names: st
     [
         "run BOARD=a KERNEL=a CPUS=a MEM=a FAULT=a DRIVERS=a PROFILE=a ARGS=a V=1 ARCH=arm64",
         "image BOARD=a KERNEL_IMAGE=a DTB=a MODULES=a PROFILE=a ARGS=a IMAGES_TXT=a KERNEL=a",
+        "image EXTRA_MODULES=a TLS=0",
         "faults FAULT=a",
         "run DTB=",
         "image run DTB=a CPUS=a",

@@ -194,7 +194,7 @@ def test_no_archive_is_made_without_a_licence(tmp_path: Path) -> None:
 @pytest.mark.soak
 def test_dist_packs_every_architecture(tmp_path: Path) -> None:
     make("dist", f"DIST_DIR={tmp_path}")
-    assert shell("sha256sum --check SHA256SUMS", cwd=tmp_path).tap.count(": OK") == 3
+    assert shell("sha256sum --check SHA256SUMS", cwd=tmp_path).tap.count(": OK") == 4
     for arch, elf_machine in {"x86_64": 62, "aarch64": 183, "armhf": 40}.items():
         (path,) = tmp_path.glob(f"*-{arch}.tar.gz")
         with tarfile.open(path) as members:
