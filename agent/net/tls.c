@@ -321,16 +321,25 @@ int tls_handshake(struct tls *tls, struct error *err)
 			 tls->config->shared_key ? "the same key" : "certificates");
 }
 
+/* mbedTLS 4 breaks off a read or a write to report a session ticket. No session is resumed. */
 ssize_t tls_read(struct tls *tls, void *data, size_t size, struct error *err)
 {
-	int code = mbedtls_ssl_read(&tls->ssl, data, size);
+	int code;
 
+	do
+		code = mbedtls_ssl_read(&tls->ssl, data, size);
+	while (code == MBEDTLS_ERR_SSL_RECEIVED_NEW_SESSION_TICKET);
 	return outcome(tls, code == MBEDTLS_ERR_SSL_PEER_CLOSE_NOTIFY ? 0 : code, err);
 }
 
 ssize_t tls_write(struct tls *tls, const void *data, size_t size, struct error *err)
 {
-	return outcome(tls, mbedtls_ssl_write(&tls->ssl, data, size), err);
+	int code;
+
+	do
+		code = mbedtls_ssl_write(&tls->ssl, data, size);
+	while (code == MBEDTLS_ERR_SSL_RECEIVED_NEW_SESSION_TICKET);
+	return outcome(tls, code, err);
 }
 
 int tls_close_notify(struct tls *tls, struct error *err)
