@@ -7,10 +7,23 @@
 #pragma once
 
 #include <linux/perf_event.h>
+#include <linux/version.h>
 
 #include "base/error.h"
 #include "base/mapping.h"
 #include "base/vec.h"
+
+/* What a toolchain with the headers of Linux 5.10 lacks. */
+#ifndef PERF_ATTR_SIZE_VER7
+#define PERF_ATTR_SIZE_VER7 128
+#endif
+#ifndef PERF_RECORD_MISC_MMAP_BUILD_ID
+#define PERF_RECORD_MISC_MMAP_BUILD_ID (1 << 14)
+#endif
+#if LINUX_VERSION_CODE < KERNEL_VERSION(6, 0, 0)
+#define PERF_FORMAT_LOST (1U << 4)
+#define PERF_RECORD_AUX_OUTPUT_HW_ID 21
+#endif
 
 #define BUILD_ID_MAX 20
 /* Several times the tracepoints of any kernel. */
