@@ -67,7 +67,8 @@ def _check(request: Request, board: Board) -> None:
         raise UsageError("ARGS: a boot loader passes on only ASCII, without ' $ or \\")
     if request.args.count('"') % 2:
         raise UsageError("ARGS: a double quote is not closed")
-    first_dash = next((word for word in request.args.split() if word.startswith("-")), "--")
+    unquoted = re.sub(r'"[^"]*"', "", request.args).split()
+    first_dash = next((word for word in unquoted if word.startswith("-")), "--")
     if first_dash != "--":
         raise UsageError("ARGS goes on the kernel's command line: write sightline.KEY=VALUE")
 

@@ -178,6 +178,14 @@ class Tree:
             if not child.compatible and child.is_enabled:
                 yield from self._suppliers(child)
 
+    def disabled_suppliers(self, node: Node) -> list[Node]:
+        """Those that a driver cannot do without. A clock controller can do without some parents."""
+        counts = {"power-domains": "#power-domain-cells", "mboxes": "#mbox-cells"}
+        counts |= {} if "#clock-cells" in node.properties else {"clocks": "#clock-cells"}
+        counts |= {name: "" for name in node.properties if name.endswith("-supply")}
+        listed = (each for pair in counts.items() for each in self._listed(node, *pair))
+        return [supplier for supplier in listed if not supplier.is_enabled]
+
     def with_suppliers(self, device: Node) -> list[Node]:
         """All that must be probed before the device can be, and then the device."""
         seen: set[Node] = set()

@@ -140,9 +140,9 @@ class Linux:
         return False
 
     def modules_for(self, compatible: str) -> list[str]:
-        """An I2C or SPI driver may have an alias only for the name that follows the vendor's."""
+        """A driver may have an alias only for the name that follows the vendor's."""
         part = compatible.partition(",")[2]
-        names = (f"of:N*T*C{compatible}", f"i2c:{part}", f"spi:{part}")
+        names = (f"of:N*T*C{compatible}", *(f"{bus}:{part}" for bus in ("i2c", "spi", "platform")))
         return next(filter(None, map(self._aliases.get, names)), [])
 
     def is_regulator(self, module: str) -> bool:

@@ -50,12 +50,15 @@ def _known_drivers(node: Node) -> Drivers:
 
 
 def _needs_no_driver(node: Node) -> bool:
-    """A "syscon" has no driver, unless it also supplies clocks or the like."""
+    if not node.compatible or re.fullmatch(_PART_OF_A_CARD, node.kind):
+        return True
+    # A soldered USB device needs a driver of its own only to switch its power on.
+    if re.fullmatch(r"usb[\da-f]+,[\da-f]+", node.compatible[0]):
+        return not any(name.endswith(("-supply", "-gpios")) for name in node.properties)
+    # A "syscon" has no driver, unless it also supplies clocks or the like.
     counts = {name for name in node.properties if re.fullmatch(r"#.*-cells", name)}
     supplies = counts - {"#address-cells", "#size-cells", "#interrupt-cells"}
-    if re.fullmatch(_PART_OF_A_CARD, node.kind):
-        return True
-    return not node.compatible or bool(drivers.DRIVERLESS & {*node.compatible} and not supplies)
+    return bool(drivers.DRIVERLESS & {*node.compatible}) and not supplies
 
 
 class Needs:
@@ -108,12 +111,19 @@ class Needs:
 
     def _take_devices(self, devices: Iterable[Node], purpose: str = "") -> None:
         """A {} in the purpose stands for the device."""
+        if not (tree := self._tree):
+            return
         for device in devices:
-            for node in self._tree.with_suppliers(device) if self._tree else ():
-                if node not in self._checked:
-                    self._take_driver(node, purpose.format(device.name))
+            for node in tree.with_suppliers(device):
+                if node in self._checked:
+                    continue
+                self._take_driver(node, purpose.format(device.name))
                 if purpose:
                     self._checked.add(node)
+                    for supplier in tree.disabled_suppliers(node):
+                        self.warnings.append(
+                            f"{supplier.path} is disabled, but {node.path} uses it"
+                        )
 
     def _devices(self, names: str = ".*") -> list[Node]:
         nodes = self._tree.enabled if self._tree else []
@@ -205,7 +215,7 @@ class Needs:
     def report(self) -> None:
         linux, unchecked = self._linux, list(dict.fromkeys(self.unchecked))
         lacks = [f"{lack}; {purpose} needs it" for lack, purpose in self._missing.items()]
-        for warning in [*self.warnings, *lacks]:
+        for warning in [*dict.fromkeys(self.warnings), *lacks]:
             say(f"warning: {warning}")
         if not linux.config:
             unchecked.append(

@@ -8,10 +8,12 @@ import sys
 from collections.abc import Sequence
 from pathlib import Path
 
+from board import debian
+from board.host import cached
 from board.virtual import console
 from board.virtual.machine import BARE_QEMU
 from tests.support.harness import ARM64_AGENT, HOST_AGENT, ROOT, Run, on_host
-from tests.support.lava.uboot import MACHINE, PROMPT
+from tests.support.lava.uboot import MACHINE, PROMPT, U_BOOT
 
 MARKED_CONSOLE = "console_msg_format=syslog printk.time=1"
 
@@ -60,6 +62,16 @@ def qemu_tree(path: Path, changes: str = "") -> Path:
     return path
 
 
+def u_boot(release: str) -> list[str]:
+    """QEMU's options for the U-Boot of a Debian release, in place of this machine's."""
+
+    def download(root: Path) -> None:
+        with debian.archive(debian.host_architecture(), release) as archive:
+            archive.unpack([f"u-boot-qemu/{release}"], root)
+
+    return ["-bios", f"{cached('u-boot', [release], download)}{U_BOOT}"]
+
+
 def serial(disk: Path, commands: Sequence[str] = (), options: Sequence[str] = ()) -> bytes:
     """
     All that the console shows. The commands are typed before U-Boot looks for the disk. QEMU ends
@@ -68,7 +80,7 @@ def serial(disk: Path, commands: Sequence[str] = (), options: Sequence[str] = ()
     drive = ["-drive", f"if=none,id=d,format=raw,file={disk}"]
     drive += ["-device", "virtio-blk-device,drive=d"]
     command = ["timeout", "240", *BARE_QEMU, *MACHINE, *drive, *options, "-serial", "stdio"]
-    lines = [*commands, "setenv boot_targets virtio0", "boot; poweroff"]
+    lines = [*commands, "boot; poweroff"]
     shown = b""
     with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE) as qemu:
         for cue, line in [("stop autoboot", ""), *((f"\n{PROMPT} ", line) for line in lines)]:
@@ -82,9 +94,9 @@ def serial(disk: Path, commands: Sequence[str] = (), options: Sequence[str] = ()
         return shown + qemu.stdout.read()
 
 
-def boot(disk: Path, commands: Sequence[str] = ()) -> Run:
+def boot(disk: Path, commands: Sequence[str] = (), options: Sequence[str] = ()) -> Run:
     """What the agent printed. `stderr` is the whole console."""
-    shown = serial(disk, commands)
+    shown = serial(disk, commands, options)
     text = "".join(f"{x.text}\n" for x in console.separate(shown.split(b"\n")) if not x.from_kernel)
     found = re.search(r"^TAP version 13\n.*^# exit status (\d+)\n", text, re.MULTILINE | re.DOTALL)
     assert found and "cannot load" not in text, shown.decode(errors="replace")

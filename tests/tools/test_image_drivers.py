@@ -5,6 +5,7 @@ those trees' sources and in Debian's config.
 """
 
 import re
+import shutil
 from dataclasses import replace
 from pathlib import Path
 
@@ -107,6 +108,13 @@ def test_a_supplier_with_no_driver_is_named(plan, stock):
     assert "qcom,gcc-msm8916" not in said and "nothing is missing" not in said
 
 
+def test_a_supplier_that_is_disabled_is_named(stock, upstream, tmp_path):
+    path = shutil.copy(upstream("juno-r2"), tmp_path)
+    output("fdtput", "-t", "s", path, "/scpi/power-controller", "status", "disabled")
+    warnings = needs.find(stock, boards.Board(), Tree(Path(path)), b"", "").warnings
+    assert "/scpi/power-controller is disabled, but /etm@22040000 uses it" in warnings
+
+
 def test_a_network_and_a_watchdog_get_drivers_when_args_asks(plan):
     wanted = {"smsc911x", "sky2", "sp805_wdt"}
     assert not wanted & set(plan("juno-r2", "juno-r2", "ip=off sightline.watchdog=no")[0])
@@ -174,7 +182,7 @@ def test_the_reader_agrees_with_libfdt(upstream):
 def test_a_damaged_tree_is_refused(upstream, tmp_path):
     blob = bytearray(upstream("juno").read_bytes())
     blob[200:400] = b"\xff" * 200
-    Path(tmp_path / "bad.dtb").write_bytes(blob)
+    (tmp_path / "bad.dtb").write_bytes(blob)
     with pytest.raises(UsageError, match="is damaged"):
         Tree(tmp_path / "bad.dtb")
 

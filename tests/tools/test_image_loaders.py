@@ -10,13 +10,12 @@ from pathlib import Path
 
 import pytest
 
-from board import kernel
+from board import debian, kernel
 from board.virtual import network
-from tests.support import backports
+from tests.support import backports, images
 from tests.support.harness import HOST_AGENT, ROOT
 from tests.support.images import (
     MARKED_CONSOLE,
-    boot,
     image,
     on_disk,
     qemu_tree,
@@ -55,6 +54,11 @@ def build(directory: Path, board: str | Path, *settings: str, args: str = "") ->
     return directory / "out" / Path(board).stem
 
 
+def boot(disk: Path, commands=(), release: str = debian.RELEASE):
+    """Debian 12's U-Boot finds a disk by its distro scripts, as those of the two boards do."""
+    return images.boot(disk, commands, images.u_boot(release))
+
+
 def passed(run) -> bool:
     return (run.status, run.named("pass")) == (0, {"unwind_attr"})
 
@@ -71,8 +75,9 @@ def hikey960(tmp_path_factory) -> Path:
     directory = tmp_path_factory.mktemp("hikey960")
     profile = (ROOT / "configs/hikey960.yaml").read_text()
     assert "  ram: 0\n" in profile
-    (directory / "moved.yaml").write_text(profile.replace("  ram: 0\n", "  ram: 0x40000000\n"))
-    folder = build(directory, directory / "moved.yaml")
+    moved = profile.replace("  ram: 0\n", "  ram: 0x40000000\n").replace("ttyAMA6", "ttyAMA0")
+    (directory / "moved.yaml").write_text(moved)
+    folder = build(directory, directory / "moved.yaml", args='sightline.label="as --built"')
     assert (folder / "Image").stat().st_size > 49 << 20
     return folder
 
@@ -91,6 +96,11 @@ def test_a_menu_too_long_for_u_boot_still_boots(hikey960, tmp_path):
     append_to_menu(disk, "x" * 2048)
     run = boot(disk, HIKEY960)
     assert passed(run) and "bootarg overflow" in run.stderr and LAST_TRY in run.stderr
+    assert "as --built" in run.tap
+
+
+def test_the_script_boots_under_u_boots_standard_boot(hikey960):
+    assert passed(boot(hikey960 / "disk.img", HIKEY960, debian.NEWER_RELEASE))
 
 
 def test_the_fit_boots_where_u_boot_would_leave_the_tree_in_place(hikey960, tmp_path):

@@ -270,5 +270,5 @@ def test_the_lava_job_runs_to_its_end_on_u_boot(newest, tmp_path):
     (tmp_path / "console.log").write_text(outcome.console)
     cases = on_host("collect", tmp_path / "console.log").cases
     assert recorded == [(name, case.outcome) for name, case in cases.items()]
-    known = {("etm_calls", "fail"), ("spe_memory", "skip"), ("unwind_attr", "pass")}
+    known = {("etm_present", "fail"), ("spe_memory", "skip"), ("unwind_attr", "pass")}
     assert known <= set(recorded), outcome.console
