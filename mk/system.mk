@@ -47,6 +47,10 @@ ifneq ($(findstring force-bti,$(LDFLAGS)),)
 $(error the traced routines have no BTI landing pads: leave force-bti out of LDFLAGS)
 endif
 
+ifneq ($(filter clean,$(MAKECMDGOALS)),)
+$(error make clean would remove libraries that the other goals have read: run it on its own)
+endif
+
 ifeq ($(call typed,LIBS),system)
 SYSTEM_LDLIBS := $(foreach name,$(AGENT_LIBRARIES),$($(name).system))
 HEADERS_READY := $(OUT)/library-versions

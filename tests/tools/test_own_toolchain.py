@@ -118,6 +118,7 @@ def test_compilers_in_the_environment_alone_change_nothing():
         ("CC=gcc LIBS=-lm", "LIBS=-lm is unknown"),
         ("TLS=no", "TLS=no is unknown"),
         ("run CC=gcc", "make run uses the pinned toolchain"),
+        ("clean all CC=gcc", "run it on its own"),
         ("CC=false", "the C compiler does not run: false"),
         (f"CROSS_COMPILE={CROSS} ARCH=arm", "builds for aarch64, not for ARCH=arm"),
         (f"CROSS_COMPILE={CROSS} CFLAGS=-mbig-endian", "none of little-endian arm64"),
