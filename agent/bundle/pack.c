@@ -14,7 +14,6 @@
 
 #define MAX_CONFIG_SIZE MIB
 
-/* The workload is this same program, which is always loaded at the same address. */
 static int find_text(struct dl_phdr_info *program, size_t size, void *arg)
 {
 	struct recording_context *context = arg;
@@ -26,11 +25,21 @@ static int find_text(struct dl_phdr_info *program, size_t size, void *arg)
 
 		if (segment->p_type != PT_LOAD || !(segment->p_flags & PF_X))
 			continue;
-		context->text_address = segment->p_vaddr - lead;
+		context->text_address = program->dlpi_addr + segment->p_vaddr - lead;
 		context->text_offset = segment->p_offset - lead;
 		context->text_size = segment->p_memsz + lead;
 	}
 	return 1;
+}
+
+/* The workload is this same program, but a PIE is loaded elsewhere in each process. */
+static void place_text(struct recording_context *context, const struct workload_log *workload)
+{
+	u64 own[LABEL_COUNT];
+
+	labels_read(own);
+	dl_iterate_phdr(find_text, context);
+	context->text_address += workload->labels[LABEL_unwind_main] - own[LABEL_unwind_main];
 }
 
 static void add_thread(struct recording_context *context, int pid, int tid)
@@ -52,6 +61,7 @@ static void add_perf_data(const struct packing *packing, const struct evidence *
 	CLEANUP(buf_free) struct buf data = { 0 };
 
 	context->midr = packing->board->midr[cpuset_first(&evidence->config.cpus)];
+	place_text(context, &evidence->workload);
 	vec_for_each(job, &evidence->workload.jobs) {
 		add_thread(context, job->pid, job->pid);
 		add_thread(context, job->pid, job->tid);
@@ -90,7 +100,6 @@ static struct recording_context describe_machine(const struct board *board, cons
 
 	elf_identify(program->bytes, program->size, &identity);
 	context.build_id = identity.build_id;
-	dl_iterate_phdr(find_text, &context);
 	cpuset_for_each(cpu, &board->online)
 		context.cpus = (u32)cpu + 1;
 	return context;
