@@ -46,7 +46,11 @@ def test_the_debian_package_builds_offline_and_its_agent_runs(tmp_path, sampling
     run = Run(0, fresh("cd / && sightline run"))
     assert run.named("pass") >= (UNWIND_CASES | DECODE_CASES) - absent_recordings(), run.tap
 
-    # The package strips the agent. In a bundle, perf names the routines by the dynamic symbols.
-    elf = fresh("readelf --wide --dynamic --dyn-syms /usr/bin/sightline")
-    assert set(re.findall(r"\(NEEDED\).*\[(.+?)\.so", elf)) >= LIBRARIES
-    assert re.search(r"FUNC +GLOBAL +DEFAULT +\d+ sl_", elf)
+    needed = re.findall(r"(\S+)\.so\S* =>", fresh("ldd /usr/bin/sightline"))
+    assert set(needed) >= LIBRARIES
+
+    # This agent is stripped, and a PIE. In its bundles, perf still names the routines.
+    fresh("sightline run --only unwind_fp_leaf --keep /kept --keep-all")
+    (bundle,) = tmp_path.glob("kept/unwind_fp_leaf-*/")
+    frames = subprocess.check_output(["perf", "script", "--symfs", "."], cwd=bundle, text=True)
+    assert re.search(r"_leaf\+.*\n.* sl_unwind_parent\+.*\n.* sl_unwind_main\+", frames), frames

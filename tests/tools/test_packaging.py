@@ -4,6 +4,7 @@
 import hashlib
 import os
 import re
+import shutil
 import subprocess
 import sys
 from pathlib import Path
@@ -14,6 +15,10 @@ from tests.support.harness import ROOT, on_host
 
 RELEASE = ROOT / "release"
 (RECIPE,) = RELEASE.glob("yocto/recipes-*/sightline/*.bb")
+# Those of OpenEmbedded's HOSTTOOLS that a build might want. A task finds only HOSTTOOLS.
+HOSTTOOLS = """as awk basename cat chmod cmp cp cut dirname echo env expr find gcc grep head install ld
+    ln ls make mkdir mktemp mv od printf readlink realpath rm rmdir sed sh sort tail test touch tr
+    uname uniq wc xargs"""
 
 
 def found(pattern: str, file: Path) -> str:
@@ -41,15 +46,19 @@ def test_debian_asks_for_the_versions_that_the_build_needs(package, name):
     assert found(rf"lib{package}-dev \(>= (.+?)\)", RELEASE / "debian/control") == needed
 
 
-def test_the_recipe_takes_every_file_that_the_build_and_the_installation_read(tmp_path):
+def test_the_recipe_has_the_files_and_programs_that_the_build_needs(tmp_path):
+    (tmp_path / "hosttools").mkdir()
+    added = found(r'HOSTTOOLS \+= "(.+)"', RELEASE / "yocto/conf/layer.conf")
+    for name in f"{HOSTTOOLS} {added}".split():
+        (tmp_path / "hosttools" / name).symlink_to(shutil.which(name))
     for name in found(r'SIGHTLINE_FILES = "(.+)"', RECIPE).split():
         (tmp_path / name).parent.mkdir(exist_ok=True)
         (tmp_path / name).symlink_to((ROOT / name).resolve(strict=True))
 
     def make(*words: str | Path) -> str:
-        options = ("-C", tmp_path, "TOOLCHAIN=system", "LIBS=system", "O=out")
-        done = on_host(*options, *words, program=Path("make"))
-        assert done.status == 0, done.stderr
+        options = ("--jobs=1", "-C", tmp_path, "CC=gcc", "LIBS=system", "O=out")
+        done = on_host(*options, *words, program=Path("make"), PATH=f"{tmp_path}/hosttools")
+        assert (done.status, done.stderr) == (0, "")
         return done.tap
 
     compiled = set(re.findall(r" -c (\S+\.c) ", make("--dry-run")))
