@@ -16,9 +16,9 @@ from tests.support.harness import ROOT, on_host
 RELEASE = ROOT / "release"
 (RECIPE,) = RELEASE.glob("yocto/recipes-*/sightline/*.bb")
 # Those of OpenEmbedded's HOSTTOOLS that a build might want. A task finds only HOSTTOOLS.
-HOSTTOOLS = """as awk basename cat chmod cmp cp cut dirname echo env expr find gcc grep head install ld
-    ln ls make mkdir mktemp mv od printf readlink realpath rm rmdir sed sh sort tail test touch tr
-    uname uniq wc xargs"""
+HOSTTOOLS = """as awk basename cat chmod cmp cp cut dirname echo env expr find gcc grep head
+    install ld ln ls make mkdir mktemp mv od printf readlink realpath rm rmdir sed sh sort tail
+    test touch tr uname uniq wc xargs"""
 
 
 def found(pattern: str, file: Path) -> str:
