@@ -62,8 +62,11 @@ endif
 # With -I, so that the pinned headers come before any others that CPPFLAGS leads to.
 includes_of = $(subst -isystem ,-I,$(call headers_of,$1))
 
-COMPILE := $(CC) -D_FILE_OFFSET_BITS=64 -Wall -Wextra -Wno-format-truncation $(CODE_FLAGS) \
-	-Iagent $(call includes_of,$(BUILT_LIBRARIES)) $(CPPFLAGS) $(CFLAGS) $(LANGUAGE_FLAGS)
+# gcc warns of copy_text(), which is meant to truncate.
+WARNINGS := -Wall -Wextra $(if $(filter __clang__,$(MACROS)),,-Wno-format-truncation)
+
+COMPILE := $(CC) -D_FILE_OFFSET_BITS=64 $(WARNINGS) $(CODE_FLAGS) -Iagent \
+	$(call includes_of,$(BUILT_LIBRARIES)) $(CPPFLAGS) $(CFLAGS) $(LANGUAGE_FLAGS)
 # perf finds the routines' names among the dynamic symbols, once a package has stripped the others.
 LINK := $(CXX) -pthread -Wl,--gc-sections,--build-id,-z,stack-size=1048576 \
 	'-Wl,--export-dynamic-symbol=sl_*' $(CXXFLAGS) $(LDFLAGS)
