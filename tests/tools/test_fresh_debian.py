@@ -41,7 +41,7 @@ def test_the_debian_package_builds_offline_and_its_agent_runs(tmp_path, sampling
     fresh(f"cp -r release/debian . && apt-get update && {APT} build-dep .")
     fresh("unshare --net dpkg-buildpackage --no-sign")
     fresh(f"{APT} install lintian ../sightline_*.deb")
-    fresh("lintian --fail-on error ../sightline_*.changes")
+    fresh("lintian --fail-on error,warning ../sightline_*.changes")
 
     run = Run(0, fresh("cd / && sightline run"))
     assert run.named("pass") >= (UNWIND_CASES | DECODE_CASES) - absent_recordings(), run.tap
