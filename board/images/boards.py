@@ -13,6 +13,7 @@ import yaml
 from board.host import UsageError
 from board.images.drivers import DISKS, Drivers
 from board.images.linux import read_file
+from board.kernel import module_name
 
 HERE = Path(__file__).resolve().parent
 BUILT_IN = {
@@ -83,7 +84,7 @@ def _drivers(value: Any) -> Drivers:
     if not isinstance(value, dict):
         raise ValueError
     return {
-        symbol.upper().removeprefix("CONFIG_"): " ".join(words(modules)).replace("-", "_")
+        symbol.upper().removeprefix("CONFIG_"): " ".join(map(module_name, words(modules)))
         for symbol, modules in keyed(value).items()
     }
 

@@ -172,8 +172,7 @@ def _fill(
     tree = Tree(request.dtb) if request.dtb else None
     dtb = tree.blob if tree else None
     found, ours = _kernel(request)
-    needed = needs.find(found, board, tree, own.profile, request.args)
-    needed.extra(request.extra_modules)
+    needed = needs.find(found, board, tree, own.profile, request.args, request.extra_modules)
     initramfs = _initramfs(request, program, own, ours | needed.modules(), dtb)
     needed.report()
 

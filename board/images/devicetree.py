@@ -14,7 +14,7 @@ MAGIC = b"\xd0\x0d\xfe\xed"
 _BEGIN_NODE, _END_NODE, _PROPERTY, _NOP, _END = 1, 2, 3, 4, 9
 
 # The properties that name a supplier, each with the supplier's property that says how many cells
-# follow its phandle. Linux's fw_devlink follows all but the last row, which drivers follow.
+# follow its phandle. Linux's fw_devlink follows most of them, and drivers the rest.
 _SUPPLIERS = {
     r"clocks|assigned-clocks|assigned-clock-parents": "#clock-cells",
     r"(.*-)?(?<!,nr-)gpios?": "#gpio-cells",
@@ -27,6 +27,8 @@ _SUPPLIERS = {
     r"iommus": "#iommu-cells",
     r"mboxes": "#mbox-cells",
     r"msi-parent": "#msi-cells",
+    r"mux-controls": "#mux-control-cells",
+    r"mux-states": "#mux-state-cells",
     r"nvmem-cells": "#nvmem-cell-cells",
     r"phys": "#phy-cells",
     r"power-domains": "#power-domain-cells",
@@ -140,6 +142,8 @@ class Tree:
         except (struct.error, ValueError, IndexError):
             raise UsageError(f"DTB: {path} is damaged") from None
         self.nodes = list(self.root.walk())
+        if any(node.name == "__overlay__" for node in self.nodes):
+            raise UsageError(f"DTB: {path} is an overlay; fdtoverlay applies one to a board's tree")
         self.enabled = [node for node in self.nodes if node.is_enabled]
         self._phandles = {node.cell("phandle"): node for node in self.nodes if node.cell("phandle")}
 
@@ -151,6 +155,22 @@ class Tree:
         name = "".join(chosen.strings("stdout-path") if chosen else []).partition(":")[0]
         node = self.at("".join(aliases.strings(name) if aliases else []) or name)
         return [node] if node and node.is_enabled else []
+
+    def downstream(self, device: Node) -> list[Node]:
+        """The device, and the enabled CoreSight devices that its trace can reach."""
+        found = [device]
+        for each in found:
+            # Before Linux 4.20 a device had one list of ports, where an input had `slave-mode`.
+            ports = (x for x in each.children if x.name in ("out-ports", "ports", "port"))
+            for end in (x for port in ports for x in port.walk()):
+                if "slave-mode" in end.properties:
+                    continue
+                peer = self._phandles.get(end.cell("remote-endpoint"))
+                while peer and not peer.compatible:
+                    peer = peer.parent
+                if peer and peer.is_enabled and peer not in found:
+                    found.append(peer)
+        return found
 
     def _listed(self, node: Node, name: str, count: str) -> Iterator[Node]:
         cells, at = node.cells(name), 0

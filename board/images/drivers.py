@@ -54,6 +54,7 @@ BY_COMPATIBLE = TRACE | {
     "arm,scpi": {"ARM_SCPI_PROTOCOL": "arm_scpi"},
     "arm,scpi-power-domains": {"ARM_SCPI_POWER_DOMAIN": "scpi_pm_domain"},
     "arm,sp805": {"ARM_SP805_WATCHDOG": "sp805_wdt"},
+    "brcm,bcm2835-pm-wdt": {"BCM2835_WDT": "bcm2835_wdt"},
     "hisilicon,hi6421v530-pmic": {
         "MFD_HI6421_PMIC": "hi6421_pmic_core",
         "REGULATOR_HI6421V530": "hi6421v530_regulator",
@@ -68,15 +69,22 @@ BY_SCMI_PROTOCOL: dict[int, Drivers] = {
     0x19: {"PINCTRL_SCMI": "pinctrl_scmi"},
 }
 # A node may have one of these and need no driver.
-DRIVERLESS = {"arm,amba-bus", "fixed-layout", "simple-bus", "simple-mfd", "syscon"}
+DRIVERLESS = {"arm,amba-bus", "simple-bus", "simple-mfd", "syscon"}
+# The same for the parts of a flash or an EEPROM, where a board may keep its MAC address.
+DRIVERLESS |= {"factory-otp", "fixed-layout", "fixed-partitions", "mac-base", "nvmem-cells"}
+DRIVERLESS |= {"user-otp"}
 # Drivers call on these, as on the children of /firmware, with no phandle to show it.
-SERVICES = {"qcom,cmd-db", "qcom,smem"}
+SERVICES = r"qcom,cmd-db|qcom,smem|rockchip,.*-io-voltage-domain"
+# A USB controller that cannot be a host.
+USB_DEVICE_ONLY = r".*udc|.*-usb3-peri"
+
+PCI_HOST = r"pcie?"
 
 # For each kind of disk: the names of its controllers in a tree, the drivers that it always needs,
-# and those of controllers that a tree does not show.
+# and those that it may need for devices that a tree does not show.
 DISKS: dict[str, tuple[str, Drivers, Drivers]] = {
     "mmc": (
-        r"mmci?|sdhci?|sdmmc|dwmmc\d?",
+        r"((dw|e|sd)?mmci?|[eu]?sdhci?|mshc|sd)\d?",
         {"MMC_BLOCK": "mmc_block"},
         {"MMC_SDHCI_PCI": "sdhci_pci"},
     ),
@@ -87,9 +95,12 @@ DISKS: dict[str, tuple[str, Drivers, Drivers]] = {
             "USB_EHCI_HCD_PLATFORM": "ehci_platform",
             "USB_XHCI_PLATFORM": "xhci_plat_hcd",
             "USB_XHCI_PCI": "xhci_pci",
+            # Once these are configured, xhci_pci and usb_storage leave some devices to them.
+            "USB_XHCI_PCI_RENESAS": "xhci_pci_renesas",
+            "USB_UAS": "uas",
         },
     ),
-    "nvme": (r"pcie?", {"BLK_DEV_NVME": "nvme"}, {}),
+    "nvme": (PCI_HOST, {"BLK_DEV_NVME": "nvme"}, {}),
     "virtio": (
         r"virtio[\w-]*",
         {"VIRTIO_BLK": "virtio_blk"},

@@ -40,12 +40,25 @@ def _devices(nodes: list[Node], *kinds: Drivers) -> list[Node]:
 
 def no_coresight(tree: Tree) -> str:
     """Says so if the tree has no tracer that Linux would probe."""
-    if _devices(tree.enabled, drivers.ETM):
+    if tracers(tree):
         return ""
     if _devices(tree.nodes, drivers.ETM):
         return f"every CoreSight tracer in {tree.path} is disabled"
     other = any(trace_drivers(node) not in ({}, drivers.SPE) for node in tree.nodes)
     return f"no CoreSight {'tracer ' * other}is described in {tree.path}"
+
+
+def tracers(tree: Tree) -> list[Node]:
+    return _devices(tree.enabled, drivers.ETM)
+
+
+def dead_ends(tree: Tree) -> Iterator[str]:
+    """Says so if a tracer's trace has nowhere to go. A TRBE needs no connection."""
+    sinks = (drivers.TMC, drivers.ETB)
+    lost = [node for node in tracers(tree) if not _devices(tree.downstream(node), *sinks)]
+    if lost and not _devices(tree.enabled, drivers.TRBE):
+        others = f" and {len(lost) - 1} more" if lost[1:] else ""
+        yield f"{tree.path} has no enabled path to a sink from {lost[0].path}{others}"
 
 
 @dataclass(frozen=True)
@@ -77,7 +90,7 @@ class Expected:
         """The sinks that cannot be looked for in a tree."""
         return [x for x in self.sinks if _sink_address(x) is None and not _sink_drivers(x)]
 
-    def _tracers(self, tree: Tree) -> int:
+    def _traced_cpus(self, tree: Tree) -> int:
         """Only a count can be checked: the CPU that boots is number 0, wherever its node is."""
         if "all" in self.etm_cpus:
             return sum(node.strings("device_type") == ["cpu"] for node in tree.enabled)
@@ -103,9 +116,9 @@ class Expected:
         if (self.etm_cpus or self.sinks) and (absence := no_coresight(tree)):
             yield f"{absence}, but the profile expects CoreSight"
             return
-        tracers, wanted = len(_devices(tree.enabled, drivers.ETM)), self._tracers(tree)
-        if tracers < wanted:
-            yield f"the profile expects tracers on {wanted} CPUs, but {tree.path} has {tracers}"
+        have, wanted = len(tracers(tree)), self._traced_cpus(tree)
+        if have < wanted:
+            yield f"the profile expects tracers on {wanted} CPUs, but {tree.path} has {have}"
         for sink in self.sinks:
             if sink not in self.other_sinks and not self._has_sink(tree, sink):
                 name = f"{int(sink):#x}" if sink.isdecimal() else sink

@@ -27,11 +27,12 @@ def round_up(size: int, unit: int) -> int:
 def fit(out: Path, kernel: bytes, load: int | None, initramfs: bytes, dtb: bytes | None) -> None:
     """The kernel is gzipped if it has a load address, and else runs where it lies."""
     kind, compression = ("kernel_noload", "none") if load is None else ("kernel", "gzip")
+    address = f"/bits/ 64 <{load}>" if load and load >> 32 else f"<{load or 0}>"
     # The kernel comes last, so that moving it up to a 2 MiB boundary overwrites nothing.
     parts = {
         "fdt": (dtb, "flat_dt", "none", ""),
         "ramdisk": (initramfs, "ramdisk", "none", ""),
-        "kernel": (kernel, kind, compression, f"load = <{load or 0}>; entry = <{load or 0}>;"),
+        "kernel": (kernel, kind, compression, f"load = {address}; entry = {address};"),
     }
     with tempfile.TemporaryDirectory(dir=out.parent) as name:
         directory, images, uses = Path(name), "", ""

@@ -11,11 +11,20 @@ from functools import cached_property
 from pathlib import Path
 
 from board.host import UsageError
-from board.kernel import Modules, read_module
+from board.kernel import Modules, module_name, read_module
 
 GZIP_MAGIC = b"\x1f\x8b"
 ARM64_MAGIC = (56, b"ARM\x64")
 COMPATIBLE_SIZE = 128  # of that field in the kernel's struct of_device_id
+I2C_NAME_SIZE = 20  # in struct i2c_device_id
+# Short enough that its padding in that field is longer than the alignment of any mere string.
+CHIP = r"(?=.*\d)\w{5,11}"
+# The `compatible` of a device that its bus knows by vendor and product, and its driver's alias.
+BUS_IDS = r"(pci|usb)([\da-f]+),([\da-f]+)"
+_ID_ALIASES = {
+    "pci": "pci:v{:08X}d{:08X}sv*sd*bc*sc*i*",
+    "usb": "usb:v{:04X}p{:04X}d*dc*dsc*dp*ic*isc*ip*in*",
+}
 OTHER_FORMATS = {
     (0x202, b"HdrS"): "an x86 kernel",
     (0x24, b"\x18\x28\x6f\x01"): "a 32-bit Arm kernel",
@@ -128,22 +137,35 @@ class Linux:
     def _aliases(self) -> dict[str, list[str]]:
         return self.modules.aliases()
 
-    def has_built_in(self, compatible: str) -> bool:
-        """
-        Older kernels list no aliases for their built-in drivers, so this looks for a driver's match
-        table. There a `compatible` follows an empty field, and is padded to the size of its own.
-        """
-        name, at = compatible.encode(), 0
+    def _has_field(self, text: str, size: int) -> bool:
+        """Whether the image has the text, after a zero byte, and padded to the size of a field."""
+        name, at = text.encode(), 0
         while (at := self.image.find(name, at + 1)) > 0:
-            if self.image.startswith(b"\0" + name.ljust(COMPATIBLE_SIZE, b"\0"), at - 1):
+            if self.image.startswith(b"\0" + name.ljust(size, b"\0"), at - 1):
                 return True
         return False
 
-    def modules_for(self, compatible: str) -> list[str]:
-        """A driver may have an alias only for the name that follows the vendor's."""
+    def has_built_in(self, compatible: str) -> bool:
+        """Older kernels list no aliases for built-in drivers, so this looks for a match table."""
         part = compatible.partition(",")[2]
-        names = (f"of:N*T*C{compatible}", *(f"{bus}:{part}" for bus in ("i2c", "spi", "platform")))
+        return (
+            self._has_field(compatible, COMPATIBLE_SIZE)
+            # A driver may match only the name of a chip, or be named for the chip.
+            or bool(re.fullmatch(CHIP, part) and self._has_field(part, I2C_NAME_SIZE))
+            or bool(re.search(r"\d", part) and module_name(part) in self.modules.built_in)
+        )
+
+    def modules_for(self, compatible: str) -> list[str]:
+        """A driver may have an alias only for the name that follows the vendor's, or for IDs."""
+        part = compatible.partition(",")[2]
+        names = [f"of:N*T*C{compatible}", *(f"{bus}:{part}" for bus in ("i2c", "spi", "platform"))]
+        if ids := re.fullmatch(BUS_IDS, compatible):
+            names.append(_ID_ALIASES[ids[1]].format(int(ids[2], 16), int(ids[3], 16)))
         return next(filter(None, map(self._aliases.get, names)), [])
+
+    def firmware_of(self, module: str) -> list[str]:
+        code = read_module(self.modules.files[module])
+        return [name.decode() for name in re.findall(rb"(?<=\0)firmware=([!-~]+)", code)]
 
     def is_regulator(self, module: str) -> bool:
         return self.modules.files[module].parent.name == "regulator"

@@ -9,13 +9,14 @@ from board.images import drivers
 from board.images.boards import Board
 from board.images.devicetree import Node, Tree
 from board.images.drivers import Drivers
-from board.images.expected import Expected, no_coresight, trace_drivers
-from board.images.linux import Linux, check_module
+from board.images.expected import Expected, dead_ends, no_coresight, trace_drivers, tracers
+from board.images.linux import BUS_IDS, Linux, check_module
 from board.kernel import module_name
 
 _PART_OF_A_CARD = r"mdio|ethernet-phy"
 _OFF = r"=(?:off|none|no|0)(?!\S)"
-_NETWORK = re.compile(rf"(?<!\S)ip(?!{_OFF})=|(?:tcp|tls)://", re.IGNORECASE)
+_ADDRESS = re.compile(rf"(?<!\S)ip(?!{_OFF})=")
+_LINK = re.compile(r"(?:tcp|tls)://", re.IGNORECASE)
 _DHCP = re.compile(r"(?<!\S)ip=(?:\S*:)?(?:dhcp|on|any)(?![^\s:])")
 _WATCHDOG = re.compile(rf"(?<!\S)sightline\.watchdog(?!{_OFF})", re.IGNORECASE)
 
@@ -49,15 +50,27 @@ def _known_drivers(node: Node) -> Drivers:
     return next((table[name] for name in node.compatible if name in table), {})
 
 
+def _is(node: Node, compatible: str) -> bool:
+    return any(re.fullmatch(compatible, name) for name in node.compatible)
+
+
+def _can_have_a_disk(node: Node) -> bool:
+    """An OHCI is the slow companion of an EHCI."""
+    device_only = node.strings("dr_mode") == ["peripheral"] or _is(node, drivers.USB_DEVICE_ONLY)
+    return not device_only and not _is(node, "generic-ohci")
+
+
 def _needs_no_driver(node: Node) -> bool:
     if not node.compatible or re.fullmatch(_PART_OF_A_CARD, node.kind):
         return True
-    # A soldered USB device needs a driver of its own only to switch its power on.
-    if re.fullmatch(r"usb[\da-f]+,[\da-f]+", node.compatible[0]):
+    if _is(node, r"ethernet-phy-.*"):
+        return True
+    # A soldered USB or PCI device needs a driver for its node only to switch its power on.
+    if _is(node, rf"{BUS_IDS}|pciclass,.*"):
         return not any(name.endswith(("-supply", "-gpios")) for name in node.properties)
     # A "syscon" has no driver, unless it also supplies clocks or the like.
     counts = {name for name in node.properties if re.fullmatch(r"#.*-cells", name)}
-    supplies = counts - {"#address-cells", "#size-cells", "#interrupt-cells"}
+    supplies = counts - {"#address-cells", "#size-cells", "#interrupt-cells", "#nvmem-cell-cells"}
     return bool(drivers.DRIVERLESS & {*node.compatible}) and not supplies
 
 
@@ -81,17 +94,20 @@ class Needs:
             if purpose and linux.config and (lack := _missing(linux, symbol, built)):
                 self._missing.setdefault(lack, purpose)
 
+    def _modules_of(self, node: Node) -> list[str]:
+        """A generic driver that loads first would take the device from the specific one."""
+        names = (name for name in node.compatible if name not in drivers.DRIVERLESS)
+        return next(filter(None, map(self._linux.modules_for, names)), [])
+
     def _take_driver(self, node: Node, purpose: str) -> None:
-        known = _known_drivers(node)
+        known, modules = _known_drivers(node), self._modules_of(node)
         self._take(known, purpose)
-        names = [name for name in node.compatible if name not in drivers.DRIVERLESS]
-        # A generic driver that loads first would take the device from the specific one.
-        modules: list[str] = next(filter(None, map(self._linux.modules_for, names)), [])
         self._names += modules
         if not known and any(x.name == "regulators" and not x.compatible for x in node.children):
             self._take_regulators(node, modules)
         if known or modules or not purpose or _needs_no_driver(node):
             return
+        names = [name for name in node.compatible if name not in drivers.DRIVERLESS]
         if any(map(self._linux.has_built_in, names)):
             return
         device = f"{node.path} ({node.compatible[0]})"
@@ -125,26 +141,35 @@ class Needs:
                             f"{supplier.path} is disabled, but {node.path} uses it"
                         )
 
+    def _take_controllers(self, devices: list[Node], purpose: str) -> None:
+        self._take_devices(devices, purpose)
+        for device in devices:
+            for module in filter(self._linux.firmware_of, self._modules_of(device)):
+                self.unchecked.append(
+                    f"whether {module}.ko needs its firmware files, which no image holds"
+                )
+
     def _devices(self, names: str = ".*") -> list[Node]:
         nodes = self._tree.enabled if self._tree else []
         return [node for node in nodes if node.compatible and re.fullmatch(names, node.kind)]
 
     def platform(self) -> None:
         self._take(drivers.BASE, "every run")
-        # A tree shows which of these its board has, such as SCPI or SCMI.
+        # A tree shows which of these its board cannot do without, such as SCPI or SCMI.
         shown = {symbol for known in drivers.BY_COMPATIBLE.values() for symbol in known}
         for symbol, built in self._board.drivers.items():
-            if not (self._tree and symbol in shown):
-                self._take({symbol: built}, "the board")
+            self._take({symbol: built}, "" if self._tree and symbol in shown else "the board")
         if not self._tree:
             self.unchecked.append("the board's devices and the profile's hardware: give DTB=")
             return
         self._take_devices(
             node
             for node in self._devices()
-            if node.path.startswith("/firmware/") or drivers.SERVICES & {*node.compatible}
+            if node.path.startswith("/firmware/") or _is(node, drivers.SERVICES)
         )
         self._take_devices(self._tree.console(), "the console")
+        if not self._tree.console():
+            self.unchecked.append(f"the console, as {self._tree.path} names none in stdout-path")
 
     def trace(self, expected: Expected) -> None:
         tree = self._tree
@@ -153,11 +178,12 @@ class Needs:
             self._take(drivers.ANY_TRACE)
             return
         self._take_devices(filter(trace_drivers, self._devices()), "trace")
-        # A vendor's own links, and devices that the firmware may yet enable.
+        self._take_devices(_links(tree), "trace")
+        # A vendor's other links, and devices that the firmware may yet enable.
         self._take_devices(node.parent for node in tree.enabled if _is_input(node) and node.parent)
         for node in tree.nodes:
             self._take(trace_drivers(node))
-        self.warnings += expected.mismatches(tree)
+        self.warnings += [*expected.mismatches(tree), *dead_ends(tree)]
         self.unchecked += [f"the profile's sink {sink}" for sink in expected.other_sinks]
         if not (expected.etm_cpus or expected.sinks) and (absence := no_coresight(tree)):
             say(f"{absence}, so the CoreSight cases cannot run")
@@ -165,24 +191,28 @@ class Needs:
     def disk(self) -> None:
         found = False
         for kind in self._board.disk or drivers.DISKS:
-            names, needed, controllers = drivers.DISKS[kind]
-            devices = [x for x in self._devices(names) if "generic-ohci" not in x.compatible]
+            names, needed, unseen = drivers.DISKS[kind]
+            devices = list(filter(_can_have_a_disk, self._devices(names)))
             found |= bool(devices)
-            self._take_devices(devices, "a disk on {}")
-            self._take(controllers)
+            self._take_controllers(devices, "a disk on {}")
+            if kind in ("usb", "virtio"):  # a Raspberry Pi 4's USB ports, for one, are behind PCIe
+                self._take_devices(self._devices(drivers.PCI_HOST))
+            self._take(unseen)
             self._take(needed, "disk.img" if self._board.disk or devices else "")
         self._take(_fat(self._linux), "disk.img")
         if self._tree and not found:
             self.unchecked.append(f"the disk's controller: none was found in {self._tree.path}")
 
-    def network(self, arguments: str) -> None:
-        if not _NETWORK.search(arguments):
-            return
-        first, cards = len(self._names), self._devices(r"ethernet\d?")
-        self._take_devices(cards, "the network on {}")
+    def network(self, arguments: str, has_extra: bool) -> None:
+        if not _ADDRESS.search(arguments):
+            if not _LINK.search(arguments):
+                return
+            self.warnings.append("ARGS has a network link, but no ip= to give the board an address")
+        first, cards = len(self._names), self._devices(r"ethernet(-?\d+)?")
+        self._take_controllers(cards, "the network on {}")
         self._take_devices(self._devices(_PART_OF_A_CARD))
-        if self._board.network_drivers:
-            self._take_devices(self._devices(r"pcie?|virtio[\w-]*"))
+        if self._board.network_drivers or has_extra:
+            self._take_devices(self._devices(rf"{drivers.PCI_HOST}|virtio[\w-]*"))
             self._take(self._board.network_drivers, "the network")
         elif not cards:
             self.warnings.append(
@@ -244,16 +274,25 @@ class Needs:
         return ordered
 
 
+def _links(tree: Tree) -> list[Node]:
+    """The devices between a tracer and a sink, which may be a vendor's own."""
+    reached = dict.fromkeys(node for tracer in tracers(tree) for node in tree.downstream(tracer))
+    return [node for node in reached if any(map(trace_drivers, tree.downstream(node)))]
+
+
 def _is_input(node: Node) -> bool:
     names = node.parent.compatible if node.parent else []
     return node.name == "in-ports" and any("coresight" in name for name in names)
 
 
-def find(linux: Linux, board: Board, tree: Tree | None, profile: bytes, arguments: str) -> Needs:
+def find(
+    linux: Linux, board: Board, tree: Tree | None, profile: bytes, arguments: str, extra: str = ""
+) -> Needs:
     needs = Needs(linux, board, tree)
     needs.platform()
     needs.trace(Expected.of(profile))
     needs.disk()
-    needs.network(arguments)
+    needs.network(arguments, bool(extra))
     needs.watchdog(arguments)
+    needs.extra(extra)
     return needs

@@ -5,7 +5,6 @@ those trees' sources and in Debian's config.
 """
 
 import re
-import shutil
 from dataclasses import replace
 from pathlib import Path
 
@@ -15,7 +14,7 @@ from board import kernel
 from board.host import UsageError
 from board.images import boards, drivers, linux, needs
 from board.images.devicetree import Tree
-from board.images.expected import Expected
+from board.images.expected import Expected, dead_ends
 from tests.support.images import image, modules_in, output
 
 FOUR_TRACERS = "expect: {etm_cpus: 0-3, sinks: [etf, etr]}\n"
@@ -41,14 +40,27 @@ def upstream(debian):
 def plan(stock, upstream, capsys):
     """The modules that a build takes, and what it says."""
 
-    def find(board, tree, arguments="", found=stock):
+    def find(board, tree, arguments="", found=stock, extra="", **changes):
         path = boards.BUILT_IN[board]
-        described = boards.read(path), tree and Tree(upstream(tree)), path.read_bytes()
-        needed = needs.find(found, *described, arguments)
+        tree = tree and Tree(tree if isinstance(tree, Path) else upstream(tree))
+        described = replace(boards.read(path), **changes)
+        needed = needs.find(found, described, tree, path.read_bytes(), arguments, extra)
         needed.report()
         return list(needed.modules()), capsys.readouterr().err
 
     return find
+
+
+@pytest.fixture
+def edited(upstream, tmp_path):
+    """An upstream tree, with changes in the form of its source."""
+
+    def edit(name, changes):
+        source = output("dtc", "-q", "-I", "dtb", "-O", "dts", upstream(name)) + changes.encode()
+        (tmp_path / "edited.dtb").write_bytes(output("dtc", "-q", "-O", "dtb", input=source))
+        return tmp_path / "edited.dtb"
+
+    return edit
 
 
 @pytest.fixture
@@ -108,11 +120,58 @@ def test_a_supplier_with_no_driver_is_named(plan, stock):
     assert "qcom,gcc-msm8916" not in said and "nothing is missing" not in said
 
 
-def test_a_supplier_that_is_disabled_is_named(stock, upstream, tmp_path):
-    path = shutil.copy(upstream("juno-r2"), tmp_path)
-    output("fdtput", "-t", "s", path, "/scpi/power-controller", "status", "disabled")
-    warnings = needs.find(stock, boards.Board(), Tree(Path(path)), b"", "").warnings
-    assert "/scpi/power-controller is disabled, but /etm@22040000 uses it" in warnings
+@pytest.mark.parametrize(
+    ("node", "problem"),
+    [
+        ("/scpi/power-controller", "/scpi/power-controller is disabled, but /etm@22040000 uses it"),
+        ("/funnel@220c0000", "has no enabled path to a sink from /etm@22040000 and 1 more"),
+    ],
+)
+def test_a_disabled_device_that_trace_needs_is_named(plan, edited, node, problem):
+    said = plan("juno-r2", edited("juno-r2", f'&{{{node}}} {{ status = "disabled"; }};'))[1]
+    assert problem in said and "nothing is missing" not in said
+
+
+def test_a_vendors_link_with_no_driver_is_named(plan, edited):
+    tree = edited("juno-r2", '&{/funnel@220c0000} { compatible = "example,funnel"; };')
+    assert "(example,funnel); trace needs it" in plan("juno-r2", tree)[1]
+
+
+@pytest.mark.parametrize(
+    ("tree", "disk", "arguments", "wanted"),
+    [
+        # The USB ports are on PCIe, and the firmware resets their controller.
+        ("bcm2711-rpi-4-b", "usb", "", "reset_raspberrypi xhci_pci uas"),
+        # The node's own driver only makes the watchdog's device.
+        ("bcm2711-rpi-4-b", "mmc", "sightline.watchdog", "sdhci_iproc bcm2835_wdt"),
+        ("bcm2837-rpi-3-b", "mmc", NETWORK, "smsc95xx"),
+        # The SD slot's pins follow its supply to 1.8 V only with this driver.
+        ("rk3399-rockpro64", "mmc", "", "io_domain dw_mmc_rockchip"),
+    ],
+)
+def test_a_driver_that_no_phandle_leads_to_is_taken(plan, tree, disk, arguments, wanted):
+    assert set(wanted.split()) <= set(plan("generic", tree, arguments, disk=(disk,))[0])
+
+
+def test_a_vendors_name_for_an_sd_controller_is_known(plan, edited):
+    tree = edited("juno-r2", '/ { usdhc@0 { compatible = "fsl,imx8mm-usdhc"; }; };')
+    assert "sdhci_esdhc_imx" in plan("generic", tree)[0]
+
+
+def test_a_driver_that_the_board_lists_is_taken_though_the_tree_does_not_show_it(plan):
+    assert "sp805_wdt" in plan("generic", "juno-r2", drivers={"ARM_SP805_WATCHDOG": "sp805_wdt"})[0]
+
+
+@pytest.mark.parametrize("tree", ["tegra210-p3450-0000", "mt8183-kukui-krane-sku176"])
+def test_a_built_in_driver_that_matches_by_name_draws_no_warning(plan, stock, tree):
+    assert stock.config["MFD_MAX77620"] == stock.config["REGULATOR_MT6358"] == "y"
+    assert "warning" not in plan("generic", tree)[1]
+
+
+def test_firmware_files_and_an_unnamed_console_are_not_vouched_for(plan, edited):
+    assert "not checked: whether xhci_tegra.ko needs" in plan("generic", "tegra210-p3450-0000")[1]
+    tree = edited("juno-r2", "&{/chosen} { /delete-property/ stdout-path; };")
+    assert "not checked: the console" in plan("juno-r2", tree)[1]
 
 
 def test_a_network_and_a_watchdog_get_drivers_when_args_asks(plan):
@@ -126,6 +185,8 @@ def test_a_network_and_a_watchdog_get_drivers_when_args_asks(plan):
 
 def test_a_network_that_cannot_come_up_draws_a_warning(plan):
     assert "no card is known" in plan("db410c", "apq8016-sbc", NETWORK)[1]
+    assert "warning" not in plan("db410c", "apq8016-sbc", NETWORK, extra="asix")[1]
+    assert "but no ip=" in plan("juno-r2", "juno-r2", NETWORK.split()[1])[1]
     said = plan("juno-r2", "juno-r2", "ip=dhcp")[1]
     assert "CONFIG_IP_PNP_DHCP is not set" in said
     assert re.search(r"DHCP runs before the modules .*smsc911x", said)
@@ -148,7 +209,8 @@ def test_with_no_tree_the_build_says_what_it_did_not_check(plan):
 )
 def test_each_built_in_profile_agrees_with_its_tree(upstream, board, tree):
     expected = Expected.of(boards.BUILT_IN[board].read_bytes())
-    assert list(expected.mismatches(Tree(upstream(tree)))) == []
+    described = Tree(upstream(tree))
+    assert [*expected.mismatches(described), *dead_ends(described)] == []
 
 
 @pytest.mark.parametrize(
@@ -185,6 +247,13 @@ def test_a_damaged_tree_is_refused(upstream, tmp_path):
     (tmp_path / "bad.dtb").write_bytes(blob)
     with pytest.raises(UsageError, match="is damaged"):
         Tree(tmp_path / "bad.dtb")
+
+
+def test_an_overlay_is_refused(tmp_path):
+    source = b'/dts-v1/; /plugin/; &{/soc} { status = "okay"; };'
+    (tmp_path / "a.dtbo").write_bytes(output("dtc", "-q", "-O", "dtb", input=source))
+    with pytest.raises(UsageError, match="is an overlay"):
+        Tree(tmp_path / "a.dtbo")
 
 
 def test_the_module_names_are_those_of_a_real_kernel(stock):

@@ -322,6 +322,15 @@ def test_a_board_of_the_users_is_one_file_with_a_folder_of_its_own(build):
     assert "counts only if that is BOARD=" in build("BOARD=generic", "PROFILE=other.yml").stderr
 
 
+def test_an_odd_name_stays_text_and_ram_may_start_above_4_gib(build):
+    name = "-a:b @@1M $(c) 'é'*"
+    Path(f"{name}.yaml").write_text("image: {ram: 0x880000000, juno_flash: true}")
+    run = build(f"BOARD={name}.yaml")
+    assert run.status == 0, run.stderr
+    fit = Path("out", name, "sightline.itb")
+    assert output("fdtget", "-t", "x", fit, "/images/kernel", "load").split() == [b"8", b"80400000"]
+
+
 @pytest.mark.parametrize(
     ("section", "problem"),
     [
