@@ -13,7 +13,7 @@
 /* The usual CONFIG_DRIVER_DEFERRED_PROBE_TIMEOUT, after which Linux stops waiting for suppliers. */
 #define PROBE_TIMEOUT_MS (10 * SECOND_MS)
 #define MAX_PROBE_TIMEOUT_SECONDS 300
-/* For the probes that the timeout sets off. */
+/* For the probes that the timeout sets off, and for a device on USB to show up. */
 #define PROBE_MARGIN_MS (10 * SECOND_MS)
 
 /* Splits as the kernel does: double quotes protect spaces, and there are no escapes. */
@@ -77,14 +77,16 @@ static int set_command(struct boot_options *options, const char *value, struct e
 	return 0;
 }
 
-/* A negative timeout is the kernel's "never", which is no reason to wait longer. */
+/* Only ever lengthens the wait. A negative timeout is the kernel's "never", and is passed over. */
 static void set_probe_timeout(struct boot_options *options, const char *value)
 {
 	u64 seconds;
 
-	if (attribute_number(value, &seconds) && *value != '-')
-		options->probe_wait_ms =
-			MIN(seconds, MAX_PROBE_TIMEOUT_SECONDS) * SECOND_MS + PROBE_MARGIN_MS;
+	if (attribute_number(value, &seconds) && *value != '-') {
+		u64 timeout_ms = MIN(seconds, MAX_PROBE_TIMEOUT_SECONDS) * SECOND_MS;
+
+		options->probe_wait_ms = MAX(timeout_ms, PROBE_TIMEOUT_MS) + PROBE_MARGIN_MS;
+	}
 }
 
 static int parse_setting(struct boot_options *options, struct names *passed, const char *word,

@@ -12,8 +12,6 @@
 #include "base/vec.h"
 #include "init/init.h"
 
-/* A USB stick shows up seconds after its driver has loaded. */
-#define DISK_WAIT_MS 20000
 #define SECTOR_SIZE 512
 #define LABEL_SIZE 11
 
@@ -46,11 +44,11 @@ static struct names find_disks(const char *label)
 	return found;
 }
 
-int disk_mount(const char *label, struct error *err)
+int disk_mount(const char *label, u64 wait_ms, struct error *err)
 {
 	CLEANUP(names_free) struct names disks = find_disks(label);
 
-	for (u64 until = clock_ms() + DISK_WAIT_MS; !disks.list.len && clock_ms() < until;) {
+	for (u64 until = clock_ms() + wait_ms; !disks.list.len && clock_ms() < until;) {
 		sleep_ms(200);
 		disks = find_disks(label);
 	}

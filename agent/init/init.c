@@ -118,13 +118,14 @@ static void await_hardware(struct boot_options *options)
 	struct error err;
 
 	await_trace_devices(options->probe_wait_ms);
-	if (options->disk && disk_mount(options->disk, &disk_error)) {
+	if (options->disk && disk_mount(options->disk, options->probe_wait_ms, &disk_error)) {
 		error_write_context(&disk_error, "sightline.disk");
 		error_print(&disk_error);
 		boot_options_drop_disk_files(options);
 	}
 	/* A link that needs the network falls back on the console. */
-	if ((options->ip && network_up(options->ip, &err)) || resolver_set_up(options->ip, &err)) {
+	if ((options->ip && network_up(options->ip, options->probe_wait_ms, &err)) ||
+	    resolver_set_up(options->ip, &err)) {
 		error_write_context(&err, "ip=");
 		error_print(&err);
 	}

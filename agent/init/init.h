@@ -26,7 +26,7 @@ struct boot_options {
 	enum init_end end;
 	char *watchdog, *ip, *disk, *command; /* NULL if not given */
 	char *ignored;	   /* the words after "--", if sightline.command= has overridden any */
-	u64 probe_wait_ms; /* how long a deferred probe may take */
+	u64 probe_wait_ms; /* how long a device may take to appear */
 };
 
 /* After an error the other fields are still filled in, so that sightline.end is obeyed. */
@@ -40,7 +40,7 @@ void boot_options_drop_disk_files(struct boot_options *options);
 void await_trace_devices(u64 limit_ms);
 
 /* Sets the static address that ip= gives, unless the kernel has set an address already. */
-int network_up(const char *ip, struct error *err);
+int network_up(const char *ip, u64 wait_ms, struct error *err);
 
 /* A resolv.conf with the name servers of ip=, and then those of /proc/net/pnp's text. */
 struct buf resolver_config(const char *ip, const char *pnp);
@@ -50,7 +50,7 @@ int resolver_set_up(const char *ip, struct error *err);
 #define DISK_DIR "/disk"
 
 /* Mounts the FAT partition that has this label on DISK_DIR, read-only. */
-int disk_mount(const char *label, struct error *err);
+int disk_mount(const char *label, u64 wait_ms, struct error *err);
 
 /* Why process 1 went on without the disk of sightline.disk=, or NULL. */
 const struct error *boot_disk_error(void);

@@ -19,8 +19,6 @@
 #include "base/text.h"
 #include "init/init.h"
 
-/* A card on USB shows up seconds after its driver has loaded. */
-#define DEVICE_WAIT_MS 10000
 #define RESOLV_CONF "/etc/resolv.conf"
 
 enum {
@@ -95,10 +93,10 @@ static void split_fields(char *ip, const char **fields)
 		fields[i] = ip ? strsep(&ip, ":") : "";
 }
 
-int network_up(const char *ip, struct error *err)
+int network_up(const char *ip, u64 wait_ms, struct error *err)
 {
 	AUTO_CLOSE int fd = socket(AF_INET, SOCK_DGRAM | SOCK_CLOEXEC, 0);
-	u64 until = clock_ms() + DEVICE_WAIT_MS;
+	u64 until = clock_ms() + wait_ms;
 	AUTO_FREE char *copy = xstrdup(ip);
 	struct ifreq request = { 0 };
 	const char *fields[FIELDS];

@@ -47,6 +47,21 @@ def test_a_trace_device_that_never_probes_fails_once_the_limit_has_passed(capsys
     assert "waiting up to 20" in capsys.readouterr().err
 
 
+@pytest.mark.soak
+def test_a_network_card_whose_probe_is_deferred_is_waited_for():
+    """QEMU gives its first virtio device the last address."""
+    late = 'late: late { compatible = "example,no-driver"; #mbox-cells = <0>; };'
+    nodes = f"/ {{ {late} virtio_mmio@a003e00 {{ mboxes = <&late>; }}; }};"
+    with socket.create_server(("127.0.0.1", 0)) as listener:
+        port = listener.getsockname()[1]
+        append = f"{network.KERNEL_ARGUMENT} deferred_probe_timeout=20"
+        append += f" sightline.to=tcp://{network.HOST}:{port} sightline.link_timeout=3s"
+        on_board("--only unwind_attr", forward=port, append=append, nodes=nodes, **SMALL)
+        listener.settimeout(0)
+        with listener.accept()[0] as connection:
+            assert b"ok 1 unwind_attr" in connection.makefile("rb").read()
+
+
 def test_the_command_is_chosen_though_the_loader_appends_words():
     machine, lines = Machine(**SMALL), []
     image = machine.image()

@@ -120,7 +120,8 @@ static void the_wait_outlasts_the_kernels_timeout(void **state)
 	(void)state;
 	assert_int_equal(probe_wait_seconds(""), 20);
 	assert_int_equal(probe_wait_seconds("deferred_probe_timeout=30"), 40);
-	assert_int_equal(probe_wait_seconds("deferred-probe-timeout=0"), 10);
+	assert_int_equal(probe_wait_seconds("deferred-probe-timeout=15"), 25);
+	assert_int_equal(probe_wait_seconds("deferred_probe_timeout=0"), 20);
 	assert_int_equal(probe_wait_seconds("deferred_probe_timeout=99999"), 310);
 	assert_int_equal(probe_wait_seconds("deferred_probe_timeout=-1"), 20);
 	assert_int_equal(probe_wait_seconds("deferred_probe_timeout"), 20);
