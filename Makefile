@@ -77,13 +77,9 @@ ifneq ($(filter-out 0 1,$(call typed,TLS)),)
 $(error TLS=$(call typed,TLS) is unknown: give 0 or 1)
 endif
 WITH_TLS := $(filter 1,$(or $(call typed,TLS),1))
-export SIGHTLINE_SOURCES := $(or $(call typed,SOURCES),sources)
+unexport O SOURCES
 
 # No $(shell) may come earlier: from make 4.4 on, it expands every exported variable.
-ifeq ($(MAKELEVEL),0)
-MAKEFLAGS += --jobs=$(shell nproc)
-endif
-
 include mk/common.mk mk/libraries.mk mk/sources.mk mk/install.mk
 
 define HELP

@@ -20,7 +20,8 @@ endef
 COLD_DIRS := bundle cases cli collect compare doctor harness init link net probe profile \
 	recordings report result runner yaml
 
-# No exception passes through agent/, and no case samples it. A debugger has .debug_frame.
+# OpenCSD's exceptions never pass through agent/, whose callbacks call no C++, and the cases unwind
+# by frame pointers. A debugger finds .debug_frame in sightline.debug.
 NO_UNWIND_TABLES := -fno-asynchronous-unwind-tables -fno-unwind-tables
 
 define agent_rules
@@ -54,12 +55,12 @@ build/$1/sightline$(if $($1.triplet),.debug): $($1.runtime) $$($1.archives) \
 endef
 $(foreach target,$(TARGETS),$(eval $(call agent_rules,$(target))))
 
-# The symbol table stays, so that perf can name the workloads' functions, but without the long
-# C++ names, and with no local symbols but those of the workloads.
+# The symbol table stays, so that perf can name the functions in a bundle's trace, but without the
+# long C++ names and the assembler's markers.
 $(AGENTS): build/%/sightline: build/%/sightline.debug | build-packages
 	$(call step,STRIP,$@)
 	$(if $(filter $(HOST_ARCH),$*),,$($*.triplet)-)strip \
-		--strip-debug --discard-all -w -N '_Z*' -K 'sl_*' -K work -K perform -o $@ $<
+		--strip-debug -w -N 'GCC_except_table*' -N '_Z*' -N '$$[xd]*' -o $@ $<
 
 build/armhf/sightline: | armhf-packages
 

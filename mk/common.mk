@@ -1,26 +1,29 @@
 # SPDX-License-Identifier: MIT
 # Places and helpers that every other makefile uses.
 
+# $(call expand_tilde,PATH), since some shells leave the tilde in NAME=~/path as it is.
+expand_tilde = $(if $(filter ~ ~/%,$(firstword $1)),$(HOME)$(1:~%=%),$1)
+
+# $(call check_path,PATH,VARIABLE) stops unless PATH can stand unquoted in a rule and its recipe.
+SPECIAL := " \# $$ % & ' ( ) * : ; < = > ? [ \ ] ` |
+special_in = $(strip $(foreach char,$(SPECIAL),$(findstring $(char),$1)) $(if $(word 2,x$1x),spaces))
+check_path = $(if $(call special_in,$1), \
+	$(error make cannot build in "$1": set $2 to a path without $(call special_in,$1)))
+
 USER_CACHE := $(or $(XDG_CACHE_HOME),$(HOME)/.cache)
 CACHE := $(or $(SIGHTLINE_CACHE),$(USER_CACHE)/sightline-build)
-ifeq ($(words $(CACHE)),1)
-CACHE := $(abspath $(CACHE))
-else ifneq ($(TOOLCHAIN),system)
-$(error make cannot build in "$(CACHE)": set SIGHTLINE_CACHE to a path without spaces)
-endif
+CACHE := $(if $(word 2,$(CACHE)),$(CACHE),$(abspath $(CACHE)))
 override SIGHTLINE_CACHE := $(CACHE)
 export SIGHTLINE_CACHE
 
 # Where the build's own files go, and where the libraries are unpacked.
 ifeq ($(TOOLCHAIN),system)
-OUT := $(or $(call typed,O),build/system)
-OUT := $(if $(filter ~ ~/%,$(OUT)),$(HOME)$(OUT:~%=%),$(OUT))
-ifneq ($(words $(OUT)),1)
-$(error make cannot build in "$(OUT)": give O= a path without spaces)
-endif
+OUT := $(call expand_tilde,$(or $(call typed,O),build/system))
+$(call check_path,$(OUT),O)
 OUT := $(OUT:%/=%)
 UNPACKED := $(OUT)/sightline-libraries
 else
+$(call check_path,$(CACHE),SIGHTLINE_CACHE)
 OUT := build
 UNPACKED := $(CACHE)/src
 endif

@@ -1,6 +1,10 @@
 # SPDX-License-Identifier: MIT
 # The goals that use the pinned toolchain, and install what they need.
 
+ifeq ($(MAKELEVEL),0)
+MAKEFLAGS += --jobs=$(shell nproc)
+endif
+
 include mk/toolchain.mk
 
 # A shell that builds kernels exports ARCH for them. From the environment we take only the names

@@ -23,6 +23,8 @@ $(OUT)/builtin_profiles.c: scripts/embed-profiles $(PROFILES) $(OUT)/profiles
 	scripts/embed-profiles $(PROFILES) >$@
 
 # The archives of the pinned libraries, for a build with no network.
+export SIGHTLINE_SOURCES := $(call expand_tilde,$(or $(call typed,SOURCES),sources))
+
 .PHONY: sources $(PINNED_LIBRARIES:%=source-%)
 sources: $(PINNED_LIBRARIES:%=source-%)
 

@@ -8,7 +8,8 @@ $(error make $(firstword $(OTHER_GOALS)) uses the pinned toolchain: \
 	leave out CC=, CROSS_COMPILE= and TOOLCHAIN=)
 endif
 
-# A prefix on the command line outranks the compilers of the environment.
+# $(call unset,CC) is true if the compiler is ours to choose. CROSS_COMPILE= on the command line
+# outranks the compilers of the environment.
 unset = $(filter default $(if $(call typed,CROSS_COMPILE),environment),$(origin $1))
 ifneq ($(call unset,CC),)
 CC := $(if $(CROSS_COMPILE),$(CROSS_COMPILE)gcc,cc)
@@ -53,7 +54,7 @@ endif
 
 ifeq ($(call typed,LIBS),system)
 SYSTEM_LDLIBS := $(foreach name,$(AGENT_LIBRARIES),$($(name).system))
-HEADERS_READY := $(OUT)/library-versions
+HEADERS_READY := library-versions
 else
 BUILT_LIBRARIES := $(AGENT_LIBRARIES)
 HEADERS_READY := $(addsuffix .mk,$(call source_of,$(BUILT_LIBRARIES)))
@@ -67,9 +68,11 @@ WARNINGS := -Wall -Wextra $(if $(filter __clang__,$(MACROS)),,-Wno-format-trunca
 
 COMPILE := $(CC) -D_FILE_OFFSET_BITS=64 $(WARNINGS) $(CODE_FLAGS) -Iagent \
 	$(call includes_of,$(BUILT_LIBRARIES)) $(CPPFLAGS) $(CFLAGS) $(LANGUAGE_FLAGS)
+
 # perf finds the routines' names among the dynamic symbols, once a package has stripped the others.
-LINK := $(CXX) -pthread -Wl,--gc-sections,--build-id,-z,stack-size=1048576 \
-	'-Wl,--export-dynamic-symbol=sl_*' $(CXXFLAGS) $(LDFLAGS)
+EXPORTS := $(if $(filter -static,$(LDFLAGS)),,'-Wl,--export-dynamic-symbol=sl_*')
+LINK := $(CXX) -pthread -Wl,--gc-sections,--build-id,-z,stack-size=1048576 $(EXPORTS) \
+	$(CXXFLAGS) $(LDFLAGS)
 
 # These two replace parts of the pinned toolchain's C++ runtime, and suit no other.
 RUNTIME_SOURCES := agent/decode/demangle.c agent/decode/recycle.c
@@ -80,9 +83,9 @@ OWN_OBJECTS := $(patsubst %,$(OBJ)/%.o,$(MAIN_SOURCE) \
 $(OUT)/compile-inputs: FORCE
 	$(call remember,$(COMPILE) $(CXX) $(CXXFLAGS))
 
-$(OUT)/library-versions: mk/library_versions.h FORCE
-	mkdir -p $(@D)
-	$(COMPILE) $(if $(WITH_TLS),-DWITH_TLS) -E -Wfatal-errors $< -o /dev/null
+.PHONY: library-versions
+library-versions:
+	$(COMPILE) $(if $(WITH_TLS),-DWITH_TLS) -E -Wfatal-errors mk/library_versions.h >/dev/null
 
 define compile
 $(call step,CC,$@)
@@ -93,7 +96,7 @@ endef
 $(OBJ)/%.o: % $(OUT)/compile-inputs | $(HEADERS_READY)
 	$(compile)
 
-$(OBJ)/builtin_profiles.c.o: $(OUT)/builtin_profiles.c $(OUT)/compile-inputs
+$(OBJ)/builtin_profiles.c.o: $(OUT)/builtin_profiles.c $(OUT)/compile-inputs | $(HEADERS_READY)
 	$(compile)
 
 # The unwinding cases follow frame records up through the callers of the traced routines.

@@ -81,8 +81,7 @@ def test_aarch64_agent_fits_in_two_mebibytes() -> None:
     ],
 )
 def test_frame_pointers(arch: str, function: str, has_frame: bool) -> None:
-    unstripped = agent(arch).with_suffix(".debug")
-    code = output(f"{arch}-linux-gnu-objdump", f"--disassemble={function}", unstripped)
+    code = inspect(arch, "objdump", f"--disassemble={function}")
     assert f"<{function}>:" in code
     assert bool(re.search(SETS_FRAME_POINTER[arch], code)) == has_frame
 

@@ -103,6 +103,12 @@ def test_the_users_tools_and_flags_are_used(tmp_path, words, env, compiler, link
     assert any(word.endswith(f"workloads/{arch}/unwind.S.o") for word in run["link"])
 
 
+def test_only_a_dynamic_link_exports_the_routines(tmp_path):
+    export = "-Wl,--export-dynamic-symbol=sl_*"
+    assert export in commands(tmp_path, "CC=gcc")["link"]
+    assert export not in commands(tmp_path, "CC=gcc", "LDFLAGS=-static")["link"]
+
+
 def test_compilers_in_the_environment_alone_change_nothing():
     words = ("-n", "--always-make", "build/aarch64/obj/agent/cli/main.c.o")
     exported = {"CC": "a", "CROSS_COMPILE": "b", "CFLAGS": "c", "TOOLCHAIN": "clang", "TLS": "0"}
@@ -129,6 +135,49 @@ def test_what_cannot_be_honoured_is_refused(words, message):
     refused = make("-n", *words.split())
     assert refused.status == 2
     assert message in refused.stderr
+
+
+@pytest.mark.parametrize("character", " \"#$%&'()*:;<=>?[\\]`|")
+def test_a_directory_that_make_or_the_shell_would_misread_is_refused(character):
+    refused = make("-n", "clean", "CC=gcc", f"O=kept{character}out")
+    assert (refused.status, refused.tap) == (2, "")
+    assert f"set O to a path without {character.strip() or 'spaces'}" in refused.stderr
+
+
+def test_a_cache_that_make_or_the_shell_would_misread_is_refused():
+    refused = make("-n", SIGHTLINE_CACHE="/kept&cache")
+    assert refused.status == 2
+    assert "set SIGHTLINE_CACHE to a path without &" in refused.stderr
+
+
+def test_other_paths_are_taken_as_typed(tmp_path):
+    sources = "SOURCES=~/it's $(error expanded) & more"
+    made("source-bzip2", sources, HOME=str(tmp_path), SIGHTLINE_CACHE=os.environ["SIGHTLINE_CACHE"])
+    assert list(tmp_path.glob("it's $(error expanded) & more/bzip2*"))
+
+    words = ("CC=gcc", "O=~/a,b+c@\u00e9/", sources, *only_the_routines(tmp_path))
+    made(*words, "AGENT_LIBRARIES=bzip2", "CFLAGS=-O0", HOME=str(tmp_path))
+    out = tmp_path / "a,b+c@\u00e9"
+    assert (out / "sightline").exists()
+
+    (out / "mine").touch()
+    made("clean", *words, HOME=str(tmp_path))
+    assert os.listdir(out) == ["mine"]
+
+
+def test_a_changed_flag_repeats_the_steps_that_take_it(tmp_path):
+    words = ("CC=gcc", f"O={tmp_path}/out", *only_the_routines(tmp_path))
+
+    def steps(*flags: str) -> set[str]:
+        done = make(*words, "CFLAGS=-O0", *flags)
+        assert done.status == 0, done.stderr
+        return set(re.findall(r"(?m)^  (CC|LINK) ", done.stderr))
+
+    assert steps() == {"CC", "LINK"}
+    assert steps() == set()
+    assert steps("LDFLAGS=-Wl,-z,now") == {"LINK"}
+    assert steps("CPPFLAGS=-DMINE='a b'") == {"CC", "LINK"}
+    assert steps("CPPFLAGS=-DMINE='a b'") == set()
 
 
 def test_a_build_without_the_sources_says_how_to_get_them(tmp_path):
@@ -170,6 +219,7 @@ def only_the_routines(directory: Path) -> list[str]:
     """Has make link the routines and their table alone, which takes a second."""
     (directory / "main.c").write_text(
         """
+        #include <unistd.h>
         #include "workloads/routine.h"
         int main(void)
         {
@@ -177,7 +227,7 @@ def only_the_routines(directory: Path) -> list[str]:
             labels_read(labels);
             return labels[getpid() % LABEL_COUNT] & 64;
         }
-    """.replace("int main", "#include <unistd.h>\nint main")
+    """
     )
     sources = [f"MAIN_SOURCE={directory}/main.c", "AGENT_SOURCES=workloads/routine.c"]
     return [*sources, "AGENT_LIBRARIES=", "CXX=$(CC)"]
@@ -282,7 +332,7 @@ def test_gcc_builds_the_source_archive_offline_and_its_agent_passes(source_archi
     made(
         *("-C", tree, "install", f"CROSS_COMPILE={CROSS}", "O=../out", f"DESTDIR={tmp_path}/root"),
         f"CFLAGS=-O2 -fPIE -fomit-frame-pointer -mbranch-protection=standard {HARDENING}",
-        "LDFLAGS=-static-pie",
+        *("LDFLAGS=-static-pie", f"--jobs={os.cpu_count()}"),
         before=("--unset=SIGHTLINE_CACHE", "--unset=XDG_CACHE_HOME", "unshare", "-rn"),
         HOME=str(home),
         PATH=f"{traps}:{os.environ['PATH']}",

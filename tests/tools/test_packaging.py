@@ -48,8 +48,7 @@ def test_debian_asks_for_the_versions_that_the_build_needs(package, name):
 
 def test_the_recipe_has_the_files_and_programs_that_the_build_needs(tmp_path):
     (tmp_path / "hosttools").mkdir()
-    added = found(r'HOSTTOOLS \+= "(.+)"', RELEASE / "yocto/conf/layer.conf")
-    for name in f"{HOSTTOOLS} {added}".split():
+    for name in HOSTTOOLS.split():
         (tmp_path / "hosttools" / name).symlink_to(shutil.which(name))
     for name in found(r'SIGHTLINE_FILES = "(.+)"', RECIPE).split():
         (tmp_path / name).parent.mkdir(exist_ok=True)

@@ -7,6 +7,7 @@
 #include <string.h>
 
 #include <cmocka.h>
+#include <opencsd/ocsd_if_version.h>
 
 #include "decode/etm.h"
 
@@ -381,7 +382,7 @@ static void a_refusal_names_opencsd_and_the_registers(void **state)
 	bench->tracers.list.items[0].idr0 |= 0x6;
 	bench->tracers.list.items[0].configr |= 0x6;
 	assert_int_equal(try_raw(bench, BYTES(START(CONTEXT_ID(7)))), -1);
-	assert_non_null(strstr(bench->err.cause, "OpenCSD 1.5."));
+	assert_non_null(strstr(bench->err.cause, "OpenCSD " OCSD_VER_STRING " "));
 	assert_non_null(strstr(bench->err.cause, "TRCIDR0 0x28000ea7"));
 	assert_non_null(strstr(bench->err.cause, "OCSD_ERR_HW_CFG_UNSUPP"));
 }
