@@ -17,7 +17,7 @@ $(or $($1.ship_link),$($1.link)) -o $@ $(filter %.o,$^) -Wl,--start-group $(filt
 endef
 
 # Code that reads no trace is compiled for size.
-COLD_DIRS := bundle cases cli collect compare doctor harness init link net probe profile \
+COLD_DIRS := bundle cases cli collect compare doctor harness init link measure net probe profile \
 	recordings report result runner yaml
 
 # OpenCSD's exceptions never pass through agent/, whose callbacks call no C++, and the cases unwind

@@ -17,9 +17,6 @@
 static_assert(offsetof(struct control, stop) == CONTROL_STOP, "the routines read it there");
 static_assert(offsetof(struct control, rounds) == CONTROL_ROUNDS, "the routines write it there");
 
-typedef void routine_fn(unsigned long count, unsigned long value, void *arena,
-			struct control *control);
-
 /* Weak, since each architecture has only some. */
 #define X(name) extern const u8 sl_##name[] __attribute__((weak));
 FOR_EACH_LABEL(X)
@@ -59,9 +56,14 @@ const struct routine_info routines[ROUTINE_COUNT] = {
 				  LABEL_unwind_framed, true },
 };
 
+routine_fn *routine_entry(enum routine routine)
+{
+	return (routine_fn *)label_table[routines[routine].entry].address;
+}
+
 bool routine_exists(enum routine routine)
 {
-	return label_table[routines[routine].entry].address;
+	return routine_entry(routine);
 }
 
 void labels_read(u64 labels[LABEL_COUNT])
@@ -131,7 +133,7 @@ int pin_thread(int tid, int cpu)
 
 void job_run(struct job *job, void *arena, struct control *control)
 {
-	routine_fn *routine = (routine_fn *)label_table[routines[job->routine].entry].address;
+	routine_fn *routine = routine_entry(job->routine);
 
 	job->pid = getpid();
 	job->tid = gettid();

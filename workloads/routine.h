@@ -68,6 +68,10 @@ struct control {
 	_Atomic u64 rounds;
 };
 
+typedef void routine_fn(unsigned long count, unsigned long value, void *arena,
+			struct control *control);
+
+routine_fn *routine_entry(enum routine routine);
 bool routine_exists(enum routine routine);
 
 /* This process's address of each label; 0 for those that this architecture lacks. */

@@ -6,5 +6,5 @@
 #include "cli/options.h"
 
 extern const struct command collect_command, compare_command, decode_command, doctor_command,
-	fetch_command, list_command, plan_command, replay_command, tune_command, run_command,
-	workload_command;
+	fetch_command, list_command, measure_command, plan_command, replay_command, tune_command,
+	run_command, workload_command;

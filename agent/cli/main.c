@@ -9,9 +9,9 @@
 #include "init/init.h"
 
 static const struct command *const commands[] = {
-	&run_command,	  &list_command,   &plan_command,     &tune_command,
-	&doctor_command,  &replay_command, &decode_command,   &collect_command,
-	&compare_command, &fetch_command,  &workload_command,
+	&run_command,	  &list_command,    &plan_command,   &tune_command,
+	&measure_command, &doctor_command,  &replay_command, &decode_command,
+	&collect_command, &compare_command, &fetch_command,  &workload_command,
 };
 
 static void overview(FILE *out)

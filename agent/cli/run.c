@@ -14,8 +14,6 @@
 #define LINK_TIMEOUT_MS (30 * SECOND_MS)
 #define BOOT_DISK_CASE "boot_disk"
 #define MAX_ROUNDS 10000
-/* Plus its number, as a shell reports a command that a signal killed. */
-#define EXIT_SIGNAL 128
 
 struct run {
 	struct names to;

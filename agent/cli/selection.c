@@ -21,9 +21,8 @@ static int add_globs(const struct option_def *option, const char *text, void *fi
 	return 0;
 }
 
-/* An override is applied once the profile is loaded. */
-static int add_override(const struct option_def *option, const char *text, void *field,
-			struct error *err)
+int option_override(const struct option_def *option, const char *text, void *field,
+		    struct error *err)
 {
 	AUTO_FREE char *setting = xasprintf("%s=%s", option->name, text);
 
@@ -63,27 +62,27 @@ const struct option_def budget_options[] = {
 	{ .name = "memory",
 	  .value = "SIZE",
 	  .help = "override budget.memory, as in 16MiB",
-	  .parse = add_override,
+	  .parse = option_override,
 	  .offset = offsetof(struct selection, overrides) },
 	{ .name = "aux-per-cpu",
 	  .value = "SIZE",
 	  .help = "override budget.aux_per_cpu, as in 128KiB",
-	  .parse = add_override,
+	  .parse = option_override,
 	  .offset = offsetof(struct selection, overrides) },
 	{ .name = "threads",
 	  .value = "N[,N]",
 	  .help = "override budget.threads, as in 2,10,250",
-	  .parse = add_override,
+	  .parse = option_override,
 	  .offset = offsetof(struct selection, overrides) },
 	{ .name = "case-timeout",
 	  .value = "TIME",
 	  .help = "override budget.case_timeout, as in 30s",
-	  .parse = add_override,
+	  .parse = option_override,
 	  .offset = offsetof(struct selection, overrides) },
 	{ .name = "run-timeout",
 	  .value = "TIME",
 	  .help = "override budget.run_timeout, as in 5min",
-	  .parse = add_override,
+	  .parse = option_override,
 	  .offset = offsetof(struct selection, overrides) },
 	{ 0 },
 };
@@ -324,21 +323,27 @@ void selection_free(struct selection *selection)
 	case_list_free(&selection->list);
 }
 
+int selection_resolve(struct selection *selection)
+{
+	struct error err;
+
+	if (!resolve(selection, &err))
+		return 0;
+	error_print(&err);
+	return EXIT_USAGE;
+}
+
 int selection_parse(struct selection *selection, const struct command *command, int argc,
 		    char **argv, void *values)
 {
 	struct operands operands;
-	struct error err;
 
 	if (options_parse(command, argc, argv, values, &operands))
 		return EXIT_USAGE;
 	if (operands.first)
 		return usage_error(command->name, "unexpected \"%s\"%s", operands.first,
 				   command == &doctor_command ? "" : "; --only chooses cases");
-	if (!resolve(selection, &err))
-		return 0;
-	error_print(&err);
-	return EXIT_USAGE;
+	return selection_resolve(selection);
 }
 
 /* Not an error, since the sink's driver may just not be loaded. But it may be a slip. */

@@ -61,6 +61,7 @@ struct etm_stats {
 	u64 cycles;				    /* the sum of the cycle counts that are known */
 	u64 kernel_addresses, first_kernel_address; /* among the address packets */
 	u32 cycle_threshold;			    /* as the last Trace Info packet gave it */
+	u64 overflows;				    /* Overflow packets */
 	u64 barriers;  /* frames that a sink's driver wrote over lost data */
 	u64 unclaimed; /* bytes before the first trace ID, or under an ID that no tracer has */
 	u64 padding;   /* bytes under the null ID, and ETE's Ignore packets */

@@ -143,6 +143,9 @@ static void count_packet(struct etm_stats *stats, const ocsd_etmv4_i_pkt *packet
 		stats->cycle_counts++;
 		stats->cycles += packet->cycle_count;
 		break;
+	case ETM4_PKT_I_OVERFLOW:
+		stats->overflows++;
+		break;
 	case ETM4_PKT_I_IGNORE:
 		stats->padding++;
 		break;

@@ -20,6 +20,21 @@
 /* The ring's contents are copied twice, into buffers that grow by halves. */
 #define TRACE_COPIES 3
 #define CALLCHAIN_RECORDS MIB
+/* Left to the kernel and to everything else, out of the memory that is available. */
+#define RESERVE (2 * MIB)
+
+/* A cost includes the agent's file, which was in memory before MemAvailable was read. */
+u64 spare_memory(const struct board *board)
+{
+	if (!board->mem_available)
+		return UINT64_MAX;
+	return MAX(board->mem_available + PROGRAM_FILE, RESERVE) - RESERVE;
+}
+
+u64 program_cost(const struct board *board)
+{
+	return PROGRAM_FILE + board->page_size * PROCESSES * PROCESS_PAGES;
+}
 
 static u64 kernel_thread(const struct board *board)
 {
@@ -44,6 +59,14 @@ u64 kernel_cost(const struct board *board, const struct record_config *config, u
 	return rings_cost(board, rings, config->data_size, config->aux_size) +
 	       (etm ? etr_cost(&config->sink, config->sink_size, config->aux_size) : 0) +
 	       workers * kernel_thread(board);
+}
+
+u64 streaming_cost(const struct board *board, const struct record_config *config)
+{
+	u64 for_etm = etr_cost(&config->sink, config->sink_size, config->aux_size) +
+		      cpuset_count(&config->cpus) * OPENCSD_PER_TRACER;
+
+	return kernel_cost(board, config, 0) + (event_pmu(config->event) == PMU_ETM ? for_etm : 0);
 }
 
 /* The worst of a case's targets. */
@@ -115,7 +138,7 @@ static void add_recordings(struct cost *cost, const struct test_case *test,
 struct cost case_cost(const struct test_case *test, const struct board *board, struct scale scale)
 {
 	struct cost cost = {
-		.program = PROGRAM_FILE + board->page_size * PROCESSES * PROCESS_PAGES,
+		.program = program_cost(board),
 		.decoder = test->def->memory,
 	};
 

@@ -30,3 +30,9 @@ struct scale min_scale(const struct test_case *test, const struct board *board);
 
 /* What the kernel holds, outside any process, for these events and that many workers. */
 u64 kernel_cost(const struct board *board, const struct record_config *config, u32 workers);
+/* For events whose trace is read where it lies, and that are opened again and again. */
+u64 streaming_cost(const struct board *board, const struct record_config *config);
+/* The part of any cost that is the agent's own. */
+u64 program_cost(const struct board *board);
+/* What a cost may come to on this board, whatever the budget. */
+u64 spare_memory(const struct board *board);

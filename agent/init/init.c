@@ -98,7 +98,9 @@ static int supervise(int child, int watchdog)
 /* Inserts --profile as the first option, so that a --profile from the user overrides it. */
 static void add_image_profile(struct names *arguments)
 {
-	static const char *const commands[] = { "run", "list", "plan", "tune", "doctor" };
+	static const char *const commands[] = {
+		"run", "list", "plan", "tune", "measure", "doctor"
+	};
 
 	array_for_each(command, commands) {
 		char **words;

@@ -1,5 +1,6 @@
 /* SPDX-License-Identifier: MIT */
-/* What one recording asks of the kernel. Each field has its key in bundle/format.c. */
+/* What one recording asks of the kernel. Each field that a case sets has its key in
+ * bundle/format.c. */
 #pragma once
 
 #include "probe/board.h"
@@ -42,6 +43,7 @@ struct record_config {
 	u64 data_size, aux_size; /* of each ring */
 	u64 watermark;		 /* 0 for the default */
 	bool thread_ids;	 /* context IDs in the trace or the samples are our TIDs */
+	bool from_exec;		 /* the event starts by itself when the thread calls exec() */
 	/* ETM */
 	struct sink sink; /* for TRBE, the first CPU's */
 	u64 sink_size;

@@ -175,6 +175,7 @@ int event_build(struct event *event, const struct board *board, const struct rec
 		.exclude_kernel = levels == LEVELS_USER,
 		.exclude_hv = true,
 		.exclude_idle = event_has_modifier(config->event, 'I'),
+		.enable_on_exec = config->from_exec,
 		.sample_id_all = true,
 		/* Before Linux 6.0 there is no count of lost records. LOST records still come. */
 		.read_format = kernel_at_least(board, 6, 0) ? PERF_FORMAT_LOST : 0,

@@ -155,13 +155,18 @@ int recorder_switch(struct recorder *recorder, bool on, struct error *err)
 	return result;
 }
 
+void recorder_describe(const struct recorder *recorder, struct perfdata *data)
+{
+	event_describe(&recorder->event, &recorder->config, data);
+	vec_for_each(ring, &recorder->rings)
+		buf_append(&data->records, ring->hw_ids.data, ring->hw_ids.len);
+}
+
 int recorder_start(struct recorder *recorder, struct evidence *evidence, struct error *err)
 {
 	evidence_free(evidence);
 	evidence->config = recorder->config;
-	event_describe(&recorder->event, &recorder->config, &evidence->data);
-	vec_for_each(ring, &recorder->rings)
-		buf_append(&evidence->data.records, ring->hw_ids.data, ring->hw_ids.len);
+	recorder_describe(recorder, &evidence->data);
 	return recorder_switch(recorder, true, err);
 }
 
@@ -181,8 +186,7 @@ int recorder_poll(struct recorder *recorder, struct evidence *evidence, struct e
 	return 0;
 }
 
-/* A LOST record comes only ahead of the next record that fits. This count misses nothing. */
-static u64 read_lost(const struct recorder *recorder)
+u64 recorder_lost(const struct recorder *recorder)
 {
 	u64 total = 0;
 
@@ -204,7 +208,7 @@ int recorder_stop(struct recorder *recorder, struct evidence *evidence, struct e
 	vec_for_each(ring, &recorder->rings)
 		if (ring_drain_aux(ring, &evidence->data, err))
 			return -1;
-	evidence->lost = read_lost(recorder) - recorder->lost;
+	evidence->lost = recorder_lost(recorder) - recorder->lost;
 	recorder->lost += evidence->lost;
 	return 0;
 }

@@ -24,6 +24,8 @@ int recorder_open_events(struct recorder *recorder, const struct board *board,
 int recorder_map(struct recorder *recorder, struct error *err);
 void recorder_close(struct recorder *recorder);
 
+/* Begins a recording with the event, and with the trace IDs that the kernel has reported. */
+void recorder_describe(const struct recorder *recorder, struct perfdata *data);
 /* Starts new evidence, and enables the events. */
 int recorder_start(struct recorder *recorder, struct evidence *evidence, struct error *err);
 /* Enables or disables the events, and does nothing else. */
@@ -35,5 +37,7 @@ int recorder_poll(struct recorder *recorder, struct evidence *evidence, struct e
 /* Disables the events, and reads the remaining records and the trace. */
 int recorder_stop(struct recorder *recorder, struct evidence *evidence, struct error *err);
 
+/* Records that did not fit. A LOST record comes only ahead of the next record that does fit. */
+u64 recorder_lost(const struct recorder *recorder);
 /* The AUX bytes that the records taken so far have announced. */
 u64 recorder_aux_total(const struct recorder *recorder);

@@ -5,9 +5,6 @@
 #include "base/units.h"
 #include "harness/decode/compare.h"
 
-/* Left to the kernel and to everything else, out of the memory that is available. */
-#define RESERVE (2 * MIB)
-
 /* Prefers full-sized rings on fewer CPUs at once. Ends at the least scale if nothing fits. */
 static bool shrink(struct case_plan *plan, const struct test_case *test, const struct board *board,
 		   struct scale least, u64 files, u64 limit)
@@ -50,14 +47,6 @@ static u64 survey_files(struct case_plan *plan, const struct test_case *test)
 		return size;
 	verdict_error(&plan->settled, STAGE_SETUP, &err);
 	return 0;
-}
-
-/* A cost includes the agent's file, which was in memory before MemAvailable was read. */
-static u64 spare_memory(const struct board *board)
-{
-	if (!board->mem_available)
-		return UINT64_MAX;
-	return MAX(board->mem_available + PROGRAM_FILE, RESERVE) - RESERVE;
 }
 
 static void fit(struct case_plan *plan, const struct test_case *test, const struct board *board)

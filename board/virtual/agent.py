@@ -26,7 +26,7 @@ JUNIT_HEADER = '<?xml version="1.0" encoding="UTF-8"?>'
 JSON_HEADER = '{"sightline_report": 1,'
 HEADERS = (TAP_HEADER, KTAP_HEADER, LAVA_HEADER, JUNIT_HEADER, JSON_HEADER)
 
-COMMANDS = ("run", "doctor", "plan", "tune", "list")
+COMMANDS = ("run", "doctor", "plan", "tune", "measure", "list")
 
 # A debug kernel is several times slower, and kmemleak scans all of its memory.
 DEBUG_TIMEOUTS = "--case-timeout=300s --run-timeout=1h"
@@ -63,7 +63,7 @@ def _init_arguments(command: str, args: str) -> list[str]:
     if len(words) > MAX_INIT_ARGUMENTS:
         raise UsageError(f"the kernel passes the agent at most {MAX_INIT_ARGUMENTS} arguments")
     for word in words:
-        if word in ("", "--") or '"' in word or not word.isprintable():
+        if not word or '"' in word or not word.isprintable():
             raise UsageError(f"the kernel's command line cannot carry the argument {word!r}")
     return [word if word.isascii() and " " not in word else f'"{word}"' for word in words]
 

@@ -1,0 +1,219 @@
+// SPDX-License-Identifier: MIT
+/* The order of the runs: a look at the trace, the timed rounds, the rates, and then the ring. */
+#include "measure/measure.h"
+
+#include "base/clock.h"
+#include "base/text.h"
+#include "base/units.h"
+
+/* PMSIRR_EL1 holds more, but a program is then hardly sampled at all. */
+#define MAX_PERIOD BIT(24)
+#define SHORT_SLICE_MS 1
+/* For a run that makes a little more trace than any that was seen. */
+#define WITH_MARGIN(bytes) ((bytes) + (bytes) / 8)
+
+struct study {
+	struct setup *setup;
+	struct program *program;
+	FILE *progress;
+	struct measurement *found;
+	u64 least_ring; /* of any run but the sliced ones */
+};
+
+static bool is_spe(const struct study *study)
+{
+	return event_pmu(study->setup->event) == PMU_SPE;
+}
+
+static PRINTF(5, 6) int run(struct study *study, struct run_options options,
+			    struct reading *reading, struct error *err, const char *fmt, ...)
+{
+	char step[ERROR_TEXT];
+
+	format_into(step, fmt);
+	fprintf(study->progress, "measure: %s\n", step);
+	if (meter_run(study->setup, study->program, &options, reading, err))
+		return -1;
+	if (!options.slice_ms)
+		study->least_ring = MAX(study->least_ring, reading->tally.least_ring);
+	if (!options.ring || reading->tally.bytes)
+		return 0;
+	error_write(err, "the program gave no trace with %s", study->setup->event);
+	return error_fix(
+		err,
+		"\"sightline run\" tells whether the board works; a set-user-ID program cannot be traced%s",
+		is_spe(study) ? "; a short program needs a short period" : "");
+}
+
+/* Reading the trace is slow, so this run is not timed. It warms the caches for the others. */
+static int look_for_overflows(struct study *study, struct error *err)
+{
+	struct run_options options = { .ring = study->setup->max_ring, .scan_limit = UINT64_MAX };
+	struct reading reading;
+
+	if (is_spe(study))
+		return run(study, (struct run_options){ 0 }, &reading, err, "warming up");
+	if (run(study, options, &reading, err, "warming up, and looking for FIFO overflows"))
+		return -1;
+	study->found->lost.fifo = reading.tally.lost.fifo;
+	study->found->scanned = reading.scanned;
+	if (reading.scanned || losses_any(&reading.tally.lost))
+		return 0;
+	error_write(err, "the %" PRIu64 " bytes that came hold no tracer's sync packet",
+		    reading.tally.bytes);
+	return error_fix(err, "\"sightline run\" tells whether the board works");
+}
+
+static int compare_values(const void *a, const void *b)
+{
+	return (*(const double *)a > *(const double *)b) -
+	       (*(const double *)a < *(const double *)b);
+}
+
+static struct spread spread_of(double *values, u64 count)
+{
+	qsort(values, (size_t)count, sizeof(*values), compare_values);
+	return (struct spread){ values[0], (values[(count - 1) / 2] + values[count / 2]) / 2,
+				values[count - 1] };
+}
+
+/* With until_loss, gives up after the first run that loses anything. */
+static int time_rounds(struct study *study, bool until_loss, struct error *err)
+{
+	struct run_options traced = { .ring = study->setup->max_ring, .counts_instructions = true };
+	double with[MAX_MEASURE_ROUNDS], without[MAX_MEASURE_ROUNDS], ratios[MAX_MEASURE_ROUNDS];
+	double bytes[MAX_MEASURE_ROUNDS], densities[MAX_MEASURE_ROUNDS];
+	struct measurement *found = study->found;
+	const char *event = study->setup->event;
+	u64 rounds = found->rounds;
+
+	found->lost = (struct losses){ .fifo = found->lost.fifo };
+	copy_text(found->event, event);
+	for (u64 i = 0; i < rounds; i++) {
+		struct reading on, off;
+
+		if (run(study, traced, &on, err, "round %" PRIu64 " of %" PRIu64 ", with %s", i + 1,
+			rounds, event))
+			return -1;
+		losses_add(&found->lost, &on.tally.lost);
+		if (until_loss && losses_any(&found->lost))
+			return 0;
+		if (run(study, (struct run_options){ 0 }, &off, err,
+			"round %" PRIu64 " of %" PRIu64 ", untraced", i + 1, rounds))
+			return -1;
+		with[i] = (double)on.elapsed_us;
+		without[i] = (double)MAX(off.elapsed_us, 1);
+		ratios[i] = with[i] / without[i];
+		bytes[i] = (double)on.tally.bytes;
+		densities[i] = on.instructions ? bytes[i] / (double)on.instructions : 0;
+	}
+	found->traced_us = spread_of(with, rounds);
+	found->untraced_us = spread_of(without, rounds);
+	found->slowdown = spread_of(ratios, rounds);
+	found->bytes = spread_of(bytes, rounds);
+	found->bytes_per_instruction =
+		spread_of(densities, rounds).least > 0 ? spread_of(densities, rounds).median : 0;
+	return 0;
+}
+
+/* Times the user's period if there is one, and otherwise the shortest that loses nothing. */
+static int time_periods(struct study *study, struct error *err)
+{
+	char *event = study->setup->event;
+	u64 given = event_term(event, "period"), period = setup_min_period(study->setup);
+
+	for (;; period *= 2) {
+		event_set_term(event, "period", period);
+		if (time_rounds(study, period < MAX_PERIOD, err))
+			return -1;
+		if (!losses_any(&study->found->lost))
+			study->found->period = period;
+		if (study->found->period || period >= MAX_PERIOD)
+			break;
+	}
+	if (!given || given == period)
+		return 0;
+	event_set_term(event, "period", given);
+	return time_rounds(study, false, err);
+}
+
+/* A TMC shows its trace only when it is emptied, so the trace is stopped again and again. */
+static int find_rates(struct study *study, struct error *err)
+{
+	struct run_options options = { .ring = study->setup->max_ring, .slice_ms = PERF_DELAY_MS };
+	struct measurement *found = study->found;
+	struct reading reading;
+
+	for (;; options.slice_ms = SHORT_SLICE_MS) {
+		if (run(study, options, &reading, err, "the trace rate in each %s",
+			duration_text(options.slice_ms).text))
+			return -1;
+		found->rates_lost = reading.tally.lost.sink || reading.tally.lost.ring;
+		if (!found->rates_lost || options.slice_ms == SHORT_SLICE_MS)
+			break;
+	}
+	found->mean_rate =
+		found->lost.sink || found->lost.ring ?
+			bytes_per_second(reading.tally.bytes, reading.sliced_us) :
+			bytes_per_second((u64)found->bytes.median, (u64)found->traced_us.median);
+	found->peak_rate = MAX(reading.peak_rate, found->mean_rate);
+	found->peak_ms = options.slice_ms;
+	return 0;
+}
+
+/* SPE, and a TRBE that stops at its limit in any ring, need room only until perf has woken. */
+static u64 first_ring(const struct study *study, bool collides)
+{
+	const struct measurement *found = study->found;
+	u64 ring = study->setup->min_ring, needed = WITH_MARGIN(study->least_ring);
+
+	if (collides)
+		needed = MIN(found->peak_rate / SECOND_MS * PERF_DELAY_MS, (u64)found->bytes.most);
+	while (ring < needed && ring < study->setup->max_ring)
+		ring *= 2;
+	return ring;
+}
+
+static int find_ring(struct study *study, struct error *err)
+{
+	struct measurement *found = study->found;
+	bool collides = is_spe(study) || found->lost.collisions;
+	struct run_options options = { first_ring(study, collides), .delay_ms = PERF_DELAY_MS };
+
+	for (; !found->ring && options.ring <= study->setup->max_ring; options.ring *= 2) {
+		struct reading reading;
+		struct losses *lost = &reading.tally.lost;
+
+		if (run(study, options, &reading, err, "trying a ring of %s",
+			size_text(options.ring).text))
+			return -1;
+		if (lost->ring || (lost->collisions && !collides))
+			continue;
+		found->ring = options.ring;
+		found->lossless &= !losses_any(lost);
+		losses_add(&found->lost, lost);
+	}
+	found->lossless &= !!found->ring;
+	return 0;
+}
+
+int measure_program(struct setup *setup, struct program *program, u64 rounds, FILE *progress,
+		    struct measurement *found, struct error *err)
+{
+	struct study study = { setup, program, progress, found, 0 };
+
+	*found = (struct measurement){ .rounds = rounds };
+	if (program_loses_input(program))
+		fputs("measure: a pipe cannot be read once for each run, so the program gets no input\n",
+		      progress);
+	if (look_for_overflows(&study, err) ||
+	    (is_spe(&study) ? time_periods(&study, err) : time_rounds(&study, false, err)) ||
+	    find_rates(&study, err))
+		return -1;
+	found->lossless = !losses_any(&found->lost);
+	if (!found->lossless && found->period > event_term(setup->event, "period")) {
+		event_set_term(setup->event, "period", found->period);
+		found->lossless = true;
+	}
+	return found->lost.ring && !found->lossless ? 0 : find_ring(&study, err);
+}

@@ -1,0 +1,44 @@
+// SPDX-License-Identifier: MIT
+/* The kernel has one flag for a full sink, a full ring and a busy sink. Sizes tell them apart. */
+#include "measure/tally.h"
+
+/* A driver aligns what it copies out of a sink. */
+#define FULL_MARGIN 256
+
+static bool filled_the_sink(const struct record_config *config, u64 size)
+{
+	return config->sink_size < config->aux_size && size <= config->sink_size &&
+	       size + FULL_MARGIN >= config->sink_size;
+}
+
+void tally_block(struct tally *tally, const struct record_config *config,
+		 const struct aux_block *block, u64 tail)
+{
+	bool etm = event_pmu(config->event) == PMU_ETM,
+	     trbe = etm && config->sink.kind == SINK_TRBE;
+	u64 size = block->reported_size, end = block->offset + size;
+
+	tally->bytes += size;
+	tally->largest_block = MAX(tally->largest_block, size);
+	/* A TRBE stops at the watermark, which perf puts half way along the ring. */
+	if (etm)
+		tally->least_ring = MAX(tally->least_ring, trbe ? 2 * end : size);
+	tally->lost.collisions +=
+		!!(block->flags & (PERF_AUX_FLAG_COLLISION | (trbe ? PERF_AUX_FLAG_PARTIAL : 0)));
+	if (!(block->flags & PERF_AUX_FLAG_TRUNCATED))
+		return;
+	if (!size && end - tail < config->aux_size / 2)
+		tally->refusals++;
+	else if (etm && !trbe && filled_the_sink(config, size))
+		tally->lost.sink++;
+	else
+		tally->lost.ring++;
+}
+
+void losses_add(struct losses *sum, const struct losses *more)
+{
+	sum->fifo += more->fifo;
+	sum->sink += more->sink;
+	sum->ring += more->ring;
+	sum->collisions += more->collisions;
+}

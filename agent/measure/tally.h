@@ -1,0 +1,32 @@
+/* SPDX-License-Identifier: MIT */
+/* Counts the trace and the losses that AUX records announce. */
+#pragma once
+
+#include "perfdata/auxtrace.h"
+#include "record/config.h"
+
+/* How often trace was lost, by the place. */
+struct losses {
+	u64 fifo;	/* Overflow packets */
+	u64 sink;	/* an ETF or ETB wrapped */
+	u64 ring;	/* the AUX ring, or an ETR's buffer of the same size, was full */
+	u64 collisions; /* a TRBE stopped at its limit, or SPE dropped samples */
+};
+
+struct tally {
+	u64 bytes, largest_block;
+	u64 least_ring; /* with which a TMC or a TRBE would have lost none of these blocks */
+	u64 refusals;	/* the driver did not start, though the ring had room */
+	struct losses lost;
+};
+
+/* tail is the oldest that the ring's tail can have been when the block began. */
+void tally_block(struct tally *tally, const struct record_config *config,
+		 const struct aux_block *block, u64 tail);
+
+void losses_add(struct losses *sum, const struct losses *more);
+
+static inline bool losses_any(const struct losses *lost)
+{
+	return lost->fifo || lost->sink || lost->ring || lost->collisions;
+}
