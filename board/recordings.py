@@ -2,16 +2,19 @@
 """Finds the recordings that go to a board: those that were fetched, and a profile's own."""
 
 import codecs
+import hashlib
 import os
 import re
+import tarfile
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from board.host import UsageError, say, user_cache
+from board.host import UsageError, cached, say, user_cache
 
 VARIABLE = "PERF_TEST_AUXTRACE_DECODER"
-FILES = ("perf.data", "perf.data.inject", "perf.data.tar.bz2")
+ARCHIVE = "perf.data.tar.bz2"
+FILES = ("perf.data", "perf.data.inject", ARCHIVE)
 # Where a board keeps the recordings that a profile lists.
 OWN = "/etc/sightline/recordings"
 # Limits on a symfs or a buildid_dir, which could be a whole root file system.
@@ -34,11 +37,34 @@ def cache() -> Path:
     return Path(os.environ.get(VARIABLE) or user_cache() / "sightline")
 
 
+def _unpacked(archive: Path) -> list[Path]:
+    """The archive's programs, named by their sha256 as `sightline fetch` names them."""
+
+    def unpack(directory: Path) -> None:
+        with tarfile.open(archive, "r|bz2") as members:
+            for member in members:
+                file = members.extractfile(member) if member.isfile() else None
+                if file and _ARM_ELF.match(content := file.read()):
+                    (directory / hashlib.sha256(content).hexdigest()).write_bytes(content)
+
+    try:
+        return sorted(cached("programs", [archive], unpack).iterdir())
+    except (tarfile.TarError, EOFError):
+        return []  # the agent says what is wrong with the archive
+
+
 def fetched(place: str) -> dict[str, Path]:
-    """The cache's files, by their path on a board whose cache is `place`."""
-    root = cache()
-    found = (path for name in FILES for path in root.glob(f"*/*/{name}") if path.is_file())
-    return {f"{place}/{path.relative_to(root)}": path for path in found}
+    """
+    The cache's files, by their path on a board whose cache is `place`. The programs go unpacked,
+    since the board would take longer over an archive than over the decoding.
+    """
+    root, files = cache(), {}
+    for path in (path for name in FILES for path in root.glob(f"*/*/{name}") if path.is_file()):
+        folder = f"{place}/{path.parent.relative_to(root)}"
+        programs = _unpacked(path) if path.name == ARCHIVE else []
+        unpacked = {f"{folder}/programs/{program.name}": program for program in programs}
+        files |= unpacked or {f"{folder}/{path.name}": path}
+    return files
 
 
 def _paths(text: str) -> list[tuple[str, str, Any]]:

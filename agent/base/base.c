@@ -2,17 +2,25 @@
 /* Allocation that cannot fail, and cleanup helpers. */
 #include "base/base.h"
 
+#include <search.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <string.h>
 #include <unistd.h>
 
+#include "base/status.h"
+
+/* Not exit(): a child of the runner must not flush the runner's buffers. */
+_Noreturn void out_of_memory(void)
+{
+	fputs("sightline: out of memory\n", stderr);
+	_exit(EXIT_USAGE);
+}
+
 static void *must(void *memory)
 {
-	if (!memory) {
-		fputs("sightline: out of memory\n", stderr);
-		abort();
-	}
+	if (!memory)
+		out_of_memory();
 	return memory;
 }
 
@@ -31,6 +39,11 @@ void *xcalloc(size_t count, size_t size)
 void *xreallocarray(void *old, size_t count, size_t size)
 {
 	return must(reallocarray(old, count ? count : 1, size));
+}
+
+void *xtsearch(const void *key, void **tree, int (*compare)(const void *, const void *))
+{
+	return must(tsearch(key, tree, compare));
 }
 
 char *xstrdup(const char *text)

@@ -39,7 +39,12 @@ static inline void free_pointer(void *pointer)
 /* Closes *fd unless it is negative, and leaves -1 there. */
 void close_fd(int *fd);
 
-/* These never return NULL: out of memory, they print a message and abort. */
+/* Says so, and exits with the status for an input that is too large. */
+_Noreturn void out_of_memory(void);
+
+/* These never return NULL, but call out_of_memory(). */
+void *xtsearch(const void *key, void **tree, int (*compare)(const void *, const void *))
+	__attribute__((returns_nonnull));
 void *xcalloc(size_t count, size_t size) __attribute__((returns_nonnull));
 void *xreallocarray(void *old, size_t count, size_t size) __attribute__((returns_nonnull));
 char *xstrdup(const char *text) __attribute__((returns_nonnull));

@@ -38,27 +38,19 @@ int mapping_open(struct mapping *mapping, const char *path, struct error *err)
 	return 0;
 }
 
-u8 *mapping_reserve(struct mapping *mapping, size_t size, struct error *err)
+u8 *mapping_resize(struct mapping *mapping, size_t size, struct error *err)
 {
-	u8 *bytes = mmap(NULL, size, PROT_READ | PROT_WRITE,
-			 MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+	u8 *bytes = mapping->bytes ?
+			    mremap((void *)mapping->bytes, mapping->size, size, MREMAP_MAYMOVE) :
+			    mmap(NULL, size, PROT_READ | PROT_WRITE,
+				 MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
 
 	if (bytes == MAP_FAILED) {
-		error_write(err, "cannot reserve %zu bytes: %m", size);
+		error_write(err, "out of memory: cannot hold %zu bytes", size);
 		return NULL;
 	}
 	*mapping = (struct mapping){ .bytes = bytes, .size = size };
 	return bytes;
-}
-
-void mapping_shrink(struct mapping *mapping, size_t size)
-{
-	size_t kept = ROUND_UP(size, (size_t)getpagesize());
-
-	if (kept < mapping->size)
-		munmap((void *)(mapping->bytes + kept), mapping->size - kept);
-	mapping->bytes = size ? mapping->bytes : NULL;
-	mapping->size = size;
 }
 
 void mapping_advance(const struct mapping *mapping, const void *from, const void *to)

@@ -12,9 +12,8 @@ struct mapping {
 
 /* The error does not name the file. */
 int mapping_open(struct mapping *mapping, const char *path, struct error *err);
-/* Maps zeroed anonymous memory, whose pages are allocated on first write. NULL on error. */
-u8 *mapping_reserve(struct mapping *mapping, size_t size, struct error *err);
-void mapping_shrink(struct mapping *mapping, size_t size);
+/* Grows or shrinks anonymous memory, or maps some if the struct is zeroed. NULL on error. */
+u8 *mapping_resize(struct mapping *mapping, size_t size, struct error *err);
 /*
  * Tells that a reader has advanced between two addresses in the mapping. Drops the file's pages
  * behind the reader, so that RSS does not grow with the file. They stay readable.

@@ -5,6 +5,7 @@
 #include <stdio.h>
 
 #include "cli/cli.h"
+#include "recordings/programs.h"
 
 static int fetch_one(const struct recording *recording, struct error *err)
 {
@@ -20,6 +21,12 @@ static int fetch_one(const struct recording *recording, struct error *err)
 		fprintf(stderr, "sightline: fetching %s\n", path);
 		if (recording_fetch(recording, part, path, err))
 			return -1;
+	}
+	if (programs_unpack(recording, dir, err)) {
+		/* Damaged programs would fail the case, which with none reads the archive. */
+		if (programs_unpacked(recording, dir))
+			return -1;
+		fprintf(stderr, "sightline: %s; each run will unpack the programs\n", err->cause);
 	}
 	fprintf(stderr, "sightline: %s is complete\n", dir);
 	return 0;
@@ -49,7 +56,7 @@ const struct command fetch_command = {
 	.name = "fetch",
 	.summary = "download the recordings for the decode cases",
 	.description = "Downloads, with curl, each file of the recordings that is missing or "
-		       "damaged. The files go to $PERF_TEST_AUXTRACE_DECODER, else to "
+		       "damaged, and unpacks the traced programs. The files go to $PERF_TEST_AUXTRACE_DECODER, else to "
 		       "$XDG_CACHE_HOME/sightline, else to ~/.cache/sightline.",
 	.main = fetch_main,
 };

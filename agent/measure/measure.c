@@ -25,6 +25,17 @@ static bool is_spe(const struct study *study)
 	return event_pmu(study->setup->event) == PMU_SPE;
 }
 
+/*
+ * A TRBE stops at the watermark, which perf puts half way along the ring. A TMC is emptied in one
+ * block when the thread leaves its CPU, and perf lets half of the ring go unread.
+ */
+static u64 ring_for(const struct tally *tally)
+{
+	if (tally->trbe_end)
+		return WITH_MARGIN(2 * tally->trbe_end);
+	return MIN(WITH_MARGIN(tally->bytes), 2 * tally->largest_block);
+}
+
 static PRINTF(5, 6) int run(struct study *study, struct run_options options,
 			    struct reading *reading, struct error *err, const char *fmt, ...)
 {
@@ -35,7 +46,7 @@ static PRINTF(5, 6) int run(struct study *study, struct run_options options,
 	if (meter_run(study->setup, study->program, &options, reading, err))
 		return -1;
 	if (!options.slice_ms)
-		study->least_ring = MAX(study->least_ring, reading->tally.least_ring);
+		study->least_ring = MAX(study->least_ring, ring_for(&reading->tally));
 	if (!options.ring || reading->tally.bytes)
 		return 0;
 	error_write(err, "the program gave no trace with %s", study->setup->event);
@@ -165,7 +176,7 @@ static int find_rates(struct study *study, struct error *err)
 static u64 first_ring(const struct study *study, bool collides)
 {
 	const struct measurement *found = study->found;
-	u64 ring = study->setup->min_ring, needed = WITH_MARGIN(study->least_ring);
+	u64 ring = study->setup->min_ring, needed = study->least_ring;
 
 	if (collides)
 		needed = MIN(found->peak_rate / SECOND_MS * PERF_DELAY_MS, (u64)found->bytes.most);

@@ -20,9 +20,8 @@ void tally_block(struct tally *tally, const struct record_config *config,
 
 	tally->bytes += size;
 	tally->largest_block = MAX(tally->largest_block, size);
-	/* A TRBE stops at the watermark, which perf puts half way along the ring. */
-	if (etm)
-		tally->least_ring = MAX(tally->least_ring, trbe ? 2 * end : size);
+	if (trbe)
+		tally->trbe_end = MAX(tally->trbe_end, end);
 	tally->lost.collisions +=
 		!!(block->flags & (PERF_AUX_FLAG_COLLISION | (trbe ? PERF_AUX_FLAG_PARTIAL : 0)));
 	if (!(block->flags & PERF_AUX_FLAG_TRUNCATED))

@@ -15,7 +15,7 @@ struct losses {
 
 struct tally {
 	u64 bytes, largest_block;
-	u64 least_ring; /* with which a TMC or a TRBE would have lost none of these blocks */
+	u64 trbe_end; /* how far a TRBE has written in its ring, laps included */
 	u64 refusals;	/* the driver did not start, though the ring had room */
 	struct losses lost;
 };

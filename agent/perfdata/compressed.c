@@ -3,6 +3,7 @@
 #include "perfdata/compressed.h"
 
 #include <zstd.h>
+#include <zstd_errors.h>
 
 #include "base/cursor.h"
 
@@ -74,6 +75,8 @@ static int expand_record(struct expansion *expansion, const struct perf_record *
 	while ((in.pos < in.size || filled) && !expansion->too_large) {
 		size_t result = ZSTD_decompressStream(expansion->stream, &expansion->window, &in);
 
+		if (ZSTD_getErrorCode(result) == ZSTD_error_memory_allocation)
+			out_of_memory();
 		if (ZSTD_isError(result))
 			return damaged(record, ZSTD_getErrorName(result), err);
 		filled = expansion->window.pos == expansion->window.size;
@@ -117,7 +120,7 @@ int perfdata_expand(struct perfdata *data, struct error *err)
 	size_t start = (size_t)((const u8 *)data->records.data - data->file.bytes);
 	CLEANUP(expansion_free) struct expansion trial = { .room = PERFDATA_MEMORY_GIB * GIB };
 	CLEANUP(expansion_free) struct expansion real = { 0 };
-	struct mapping copy;
+	struct mapping copy = { 0 };
 	int failed;
 
 	/* Measuring first refuses a huge recording before it has taken any memory. */
@@ -128,7 +131,7 @@ int perfdata_expand(struct perfdata *data, struct error *err)
 		return error_fix(err, "expand it first, with `perf inject -i FILE -o NEW`");
 	}
 	real.room = trial.size;
-	real.out = mapping_reserve(&copy, real.room, err);
+	real.out = mapping_resize(&copy, real.room, err);
 	if (!real.out)
 		return -1;
 	failed = expand(data, &real, err);

@@ -218,15 +218,18 @@ int perfdata_read(struct perfdata *data, int fd, struct error *err)
 {
 	const size_t limit = PERFDATA_MEMORY_GIB * GIB;
 	size_t size = 0;
-	ssize_t got;
-	u8 *bytes;
+	ssize_t got = 1;
+	u8 *bytes = NULL;
 
 	*data = (struct perfdata){ 0 };
-	bytes = mapping_reserve(&data->file, limit + 1, err);
-	if (!bytes)
-		return -1;
-	while ((got = read(fd, bytes + size, limit + 1 - size)) > 0) {
-		size += (size_t)got;
+	while (got > 0 && size <= limit) {
+		if (size == data->file.size)
+			bytes = mapping_resize(&data->file,
+					       MIN(size + size / 8 + (size_t)MIB, limit + 1), err);
+		if (!bytes)
+			return -1;
+		got = read(fd, bytes + size, data->file.size - size);
+		size += (size_t)MAX(got, 0);
 		/* Stop at a wrong magic number, since such a stream may never end. */
 		if (size >= strlen(PERFDATA_MAGIC) &&
 		    memcmp(bytes, PERFDATA_MAGIC, strlen(PERFDATA_MAGIC)) != 0)
@@ -239,6 +242,7 @@ int perfdata_read(struct perfdata *data, int fd, struct error *err)
 			    PERFDATA_MEMORY_GIB);
 		return error_fix(err, "save it to a file, and give the file's name");
 	}
-	mapping_shrink(&data->file, size);
-	return read_mapped(data, err);
+	if (!size)
+		mapping_close(&data->file);
+	return size && !mapping_resize(&data->file, size, err) ? -1 : read_mapped(data, err);
 }

@@ -16,6 +16,7 @@
 /* Made by Arm on an N1SDP, and published under Apache-2.0. */
 #define ARM_DATA \
 	"https://raw.githubusercontent.com/germangb/data-1/984cde8fb0bb22591e284826a80b338bb79c3655/perf/"
+#define N1SDP_VDSO "1d869c1c34f3da81cc68ccb1f087af418fe3f1628f5aaa7d8d72c90b4341f410"
 
 const struct recording recordings[] = {
 	{
@@ -30,6 +31,7 @@ const struct recording recordings[] = {
 			[RECORDING_SAMPLES] = "b9b4f2b1b715d1e11a83293d23898cd4210ec619e0a1a842f8a319d5b8924af7",
 			[RECORDING_PROGRAMS] = "47fb0b379b3737f482d47681e0d2706f6ac1247af36611306149a4cd10253883",
 		},
+		.programs = { "d45b7ef46bb041fed3eadf79ce363d5fab29ae958b67e75340367d19aa1014fa", N1SDP_VDSO },
 	},
 	{
 		.kind = "coresight",
@@ -44,6 +46,7 @@ const struct recording recordings[] = {
 			[RECORDING_SAMPLES] = "dd75925b11cf601e5a14424cca31d918d8b4198f2c91045a17188230b3487216",
 			[RECORDING_PROGRAMS] = "0005fe5d72a5cd7b2bec1c3f29c91bf3ec10761eee71a5968cf542dc2628f9a4",
 		},
+		.programs = { "a83ded288e0e0ff8909467755a95b594649aef3eb3351f0de95b1e9b75acaa6f", N1SDP_VDSO },
 	},
 };
 
@@ -141,13 +144,8 @@ int recording_verify(const struct recording *recording, enum recording_part part
 		     struct error *err)
 {
 	CLEANUP(mapping_close) struct mapping file = { 0 };
-	char found[SHA256_DIGITS + 1];
 
 	if (mapping_open(&file, path, err))
 		return error_context(err, "%s", path);
-	sha256_hex(file.bytes, file.size, found);
-	if (strcmp(found, recording->sha256[part]) != 0)
-		return error_set(err, "%s is damaged: its sha256 is %s, not %s", path, found,
-				 recording->sha256[part]);
-	return 0;
+	return sha256_check(file.bytes, file.size, recording->sha256[part], path, err);
 }

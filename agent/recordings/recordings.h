@@ -25,8 +25,9 @@ struct recording {
 	 */
 	unsigned int artefacts_dropped, artefacts_zeroed;
 	const char *sha256[RECORDING_PARTS];
+	const char *programs[2]; /* the sha256 of the traced program, and of the vDSO */
 
-	/* A profile's recording has these instead of kind, address, artefacts and sha256. */
+	/* A profile's recording has these instead of kind, address, artefacts and checksums. */
 	const char *dir;
 	const char *buildid_dir, *symfs; /* NULL if not given */
 };

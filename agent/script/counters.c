@@ -22,10 +22,8 @@ static int counter_compare(const void *left, const void *right)
 
 static struct counter *find_counter(struct counters *counters, const struct counter *key)
 {
-	struct counter **node = tsearch(key, &counters->latest, counter_compare);
+	struct counter **node = xtsearch(key, &counters->latest, counter_compare);
 
-	if (!node)
-		abort();
 	if (*node == key)
 		*node = memcpy(xcalloc(1, sizeof(*key)), key, sizeof(*key));
 	return *node;

@@ -28,10 +28,8 @@ static int tid_compare(const void *left, const void *right)
 static struct deferred_thread *find_thread(struct deferred *deferred, int tid)
 {
 	struct deferred_thread key = { .tid = tid, .next = deferred->threads };
-	struct deferred_thread **node = tsearch(&key, &deferred->threads_by_tid, tid_compare);
+	struct deferred_thread **node = xtsearch(&key, &deferred->threads_by_tid, tid_compare);
 
-	if (!node)
-		abort();
 	if (*node == &key)
 		deferred->threads = *node = memcpy(xcalloc(1, sizeof(key)), &key, sizeof(key));
 	return *node;

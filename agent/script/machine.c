@@ -48,10 +48,8 @@ static int dso_compare(const void *left, const void *right)
 /* Adds the item to a tsearch() tree, replacing any equal item. */
 static void tree_put(void **tree, void *item, int (*compare)(const void *, const void *))
 {
-	void **node = tsearch(item, tree, compare);
+	void **node = xtsearch(item, tree, compare);
 
-	if (!node)
-		abort();
 	*node = item;
 }
 
@@ -132,13 +130,12 @@ static int apply_fork(struct machine *machine, struct cursor *in, const struct p
 	/* perf sets this flag on the forks that it synthesizes for processes already running. */
 	if (child->maps == parent->maps || record->misc & PERF_RECORD_MISC_FORK_EXEC)
 		return 0;
-	machine->inherited_maps += parent->maps->list.len;
+	machine->inherited_maps += parent->maps->count;
 	if (machine->inherited_maps > MAX_INHERITED_MAPS)
 		return error_set(
 			err, "by offset %zu, forks have inherited more than the limit of %zu maps",
 			record->offset, MAX_INHERITED_MAPS);
-	vec_for_each(map, &parent->maps->list)
-		maps_insert(child->maps, map);
+	maps_insert_all(child->maps, parent->maps);
 	return 0;
 }
 
@@ -351,9 +348,9 @@ void machine_free(struct machine *machine)
 	for (struct dso *dso = machine->dsos; dso; dso = dso->next)
 		dso_unload(dso);
 	for (struct thread *thread = machine->threads; thread; thread = thread->next)
-		vec_free(&thread->own.list);
+		maps_free(&thread->own);
 	vec_for_each(memory, &machine->allocations)
 		free(*memory);
-	vec_free(&machine->kernel.list);
+	maps_free(&machine->kernel);
 	vec_free(&machine->allocations);
 }

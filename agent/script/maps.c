@@ -1,64 +1,74 @@
 // SPDX-License-Identifier: MIT
-/* Keeps an address space's maps in order. */
+/* Keeps an address space's maps in a search tree, in which maps that overlap compare equal. */
 #include "script/maps.h"
 
-#include <string.h>
+#include <search.h>
 
-static size_t first_ending_after(const struct maps *maps, u64 address)
+static int map_compare(const void *left, const void *right)
 {
-	size_t low = 0, high = maps->list.len;
+	const struct map *a = left, *b = right;
 
-	while (low < high) {
-		size_t middle = low + (high - low) / 2;
+	return a->end <= b->start ? -1 : a->start >= b->end;
+}
 
-		if (maps->list.items[middle].end <= address)
-			low = middle + 1;
-		else
-			high = middle;
-	}
-	return low;
+static struct map *find_overlap(const struct maps *maps, u64 start, u64 end)
+{
+	struct map key = { .start = start, .end = end };
+	struct map **node = start < end ? tfind(&key, &maps->tree, map_compare) : NULL;
+
+	return node ? *node : NULL;
 }
 
 const struct map *maps_find(const struct maps *maps, u64 address)
 {
-	size_t i = first_ending_after(maps, address);
-
-	return i < maps->list.len && maps->list.items[i].start <= address ? &maps->list.items[i] :
-									    NULL;
+	return find_overlap(maps, address, address + 1);
 }
 
-/* Puts count maps in the place of those from first up to last. */
-static void splice(struct maps *maps, size_t first, size_t last, const struct map *with,
-		   size_t count)
+/* Adds the part of the map that lies between two addresses, where no other map is. */
+static void add_part(struct maps *maps, const struct map *map, u64 start, u64 end)
 {
-	size_t tail = maps->list.len - last;
+	struct map *part;
 
-	for (size_t i = 0; i < count; i++)
-		vec_push(&maps->list);
-	memmove(maps->list.items + first + count, maps->list.items + last, tail * sizeof(*with));
-	memcpy(maps->list.items + first, with, count * sizeof(*with));
-	maps->list.len = first + count + tail;
+	if (start >= end)
+		return;
+	part = xcalloc(1, sizeof(*part));
+	*part = (struct map){ start, end, map->offset + (start - map->start), map->dso };
+	xtsearch(part, &maps->tree, map_compare);
+	maps->count++;
 }
 
 void maps_insert(struct maps *maps, const struct map *map)
 {
-	size_t first = first_ending_after(maps, map->start), last = first, count = 0;
-	const struct map *old = maps->list.items;
-	struct map pieces[3];
+	for (struct map *old; (old = find_overlap(maps, map->start, map->end)); free(old)) {
+		tdelete(old, &maps->tree, map_compare);
+		maps->count--;
+		add_part(maps, old, old->start, map->start);
+		add_part(maps, old, map->end, old->end);
+	}
+	add_part(maps, map, map->start, map->end);
+}
 
-	if (map->end <= map->start)
-		return;
-	while (last < maps->list.len && old[last].start < map->end)
-		last++;
-	if (first < last && old[first].start < map->start) {
-		pieces[count] = old[first];
-		pieces[count++].end = map->start;
+/* twalk() takes no argument for its callback, so each map is found by a search of a range. */
+void maps_insert_all(struct maps *maps, const struct maps *from)
+{
+	VEC(struct map) ranges = { 0 };
+
+	vec_push(&ranges)->end = UINT64_MAX;
+	while (ranges.len) {
+		struct map range = ranges.items[--ranges.len];
+		const struct map *map = find_overlap(from, range.start, range.end);
+
+		if (!map)
+			continue;
+		maps_insert(maps, map);
+		*vec_push(&ranges) = (struct map){ .start = range.start, .end = map->start };
+		*vec_push(&ranges) = (struct map){ .start = map->end, .end = range.end };
 	}
-	pieces[count++] = *map;
-	if (first < last && old[last - 1].end > map->end) {
-		pieces[count] = old[last - 1];
-		pieces[count].offset += map->end - pieces[count].start;
-		pieces[count++].start = map->end;
-	}
-	splice(maps, first, last, pieces, count);
+	vec_free(&ranges);
+}
+
+void maps_free(struct maps *maps)
+{
+	tdestroy(maps->tree, free);
+	*maps = (struct maps){ 0 };
 }

@@ -16,7 +16,7 @@ static void a_new_map_replaces_what_it_overlaps(void **state)
 {
 	struct dso programs[500];
 	struct map model[PAGES] = { 0 };
-	struct maps maps = { 0 };
+	struct maps maps = { 0 }, copy = { 0 };
 
 	(void)state;
 	for (u64 i = 0; i < ARRAY_SIZE(programs); i++) {
@@ -35,7 +35,14 @@ static void a_new_map_replaces_what_it_overlaps(void **state)
 						 model[address].offset - model[address].start);
 		}
 	}
-	vec_free(&maps.list);
+	maps_insert_all(&copy, &maps);
+	assert_int_equal(copy.count, maps.count);
+	for (u64 address = 0; address < PAGES; address++)
+		if (model[address].dso)
+			assert_memory_equal(maps_find(&copy, address), maps_find(&maps, address),
+					    sizeof(struct map));
+	maps_free(&maps);
+	maps_free(&copy);
 }
 
 int main(void)

@@ -9,9 +9,11 @@
 #include "harness/decode/stored.h"
 #include "perfdata/file.h"
 #include "recordings/archive.h"
+#include "recordings/programs.h"
 #include "script/printer.h"
 
 #define ARTEFACT_ADDRESS 0xdeadbeefdeadbeef
+#define FETCH_FIX "run `sightline fetch`, which replaces what is missing or damaged"
 
 struct comparison {
 	struct stored stored;
@@ -266,9 +268,12 @@ static int load_part(struct decode_evidence *evidence, const struct recording *r
 {
 	AUTO_FREE char *path = xasprintf("%s/%s", dir, recording_file_name(part));
 
+	if (part == RECORDING_PROGRAMS && programs_unpacked(recording, dir))
+		return programs_load(recording, dir, &evidence->programs, err) ?
+			       error_fix(err, FETCH_FIX) :
+			       0;
 	if (!recording->dir && recording_verify(recording, part, path, err))
-		return error_fix(
-			err, "run `sightline fetch`, which replaces what is missing or damaged");
+		return error_fix(err, FETCH_FIX);
 	if (part == RECORDING_PROGRAMS)
 		return file_exists("%s", path) ?
 			       archive_read(path, &evidence->trace, &evidence->programs, err) :
