@@ -55,8 +55,9 @@ static int fetch_main(int argc, char **argv)
 const struct command fetch_command = {
 	.name = "fetch",
 	.summary = "download the recordings for the decode cases",
-	.description = "Downloads, with curl, each file of the recordings that is missing or "
-		       "damaged, and unpacks the traced programs. The files go to $PERF_TEST_AUXTRACE_DECODER, else to "
-		       "$XDG_CACHE_HOME/sightline, else to ~/.cache/sightline.",
+	.description =
+		"Downloads, with curl, each file of the recordings that is missing or "
+		"damaged, and unpacks the traced programs. The files go to $PERF_TEST_AUXTRACE_DECODER, else to "
+		"$XDG_CACHE_HOME/sightline, else to ~/.cache/sightline.",
 	.main = fetch_main,
 };

@@ -2,32 +2,45 @@
 /* sightline tune */
 #include "runner/tune.h"
 
+#include <ctype.h>
+#include <string.h>
+
 #include "base/text.h"
 #include "base/units.h"
 #include "cli/cli.h"
 #include "cli/selection.h"
+#include "doctor/diagnose.h"
+#include "yaml/print.h"
 
-/* Prints a YAML string. Text from a profile is UTF-8; text from the board may be any bytes. */
 static void print_quoted(const char *text, bool utf8)
 {
-	putchar('"');
-	for (const u8 *c = (const u8 *)text; *c; c++) {
-		bool plain = *c > 0x7f ? utf8 : *c >= ' ' && *c <= '~' && *c != '"' && *c != '\\';
+	CLEANUP(buf_free) struct buf quoted = { 0 };
 
-		printf(plain ? "%c" : "\\x%02x", *c);
-	}
-	putchar('"');
+	print_string(&quoted, text, utf8);
+	fputs(quoted.data, stdout);
+}
+
+static bool is_expected(const struct expect *expect, const struct sink *sink)
+{
+	vec_for_each(name, &expect->sinks.list)
+		if (sink->address && sink_matches(sink, *name) && isdigit((u8) * *name))
+			return true;
+	return !sink->address && names_has(&expect->sinks, sink_kind_name(sink->kind));
 }
 
 /* By address or by kind, since the numbers in sysfs names follow the order of probing. */
-static void print_sinks(const struct board *board)
+static void print_sinks(const struct board *board, const struct expect *expect)
 {
 	bool named[SINK_KINDS] = { 0 };
 
 	printf("  sinks:\n");
+	vec_for_each(name, &expect->sinks.list)
+		printf("    - \"%s\"\n", *name);
 	vec_for_each(sink, &board->etm.sinks) {
 		struct cpuset cpus = cpuset_and(&sink->cpus, &board->usable);
 
+		if (is_expected(expect, sink))
+			continue;
 		if (cpuset_count(&cpus) && sink->address)
 			printf("    - \"0x%" PRIx64 "\"  # an %s\n", sink->address,
 			       sink_kind_name(sink->kind));
@@ -47,12 +60,42 @@ static PRINTF(1, 2) void warn(const char *fmt, ...)
 	fprintf(stderr, "tune: warning: %s\n", text);
 }
 
+static bool is_broken(const struct board *board, unsigned int topics)
+{
+	FINDINGS(findings);
+
+	diagnose_hardware(board, &findings);
+	vec_for_each(finding, &findings.list)
+		if (finding->broken && finding->topics & topics)
+			return true;
+	return false;
+}
+
+/* What the starting profile expects stays expected, and so does what only a fault has taken away.
+ */
+static struct cpuset expected_cpus(const struct board *board, const struct expect *expect)
+{
+	struct cpuset cpus = expect->etm_all ? board->present : board_traceable(board);
+	struct cpuset lost = cpuset_minus(&board->usable, &board->etm.near_avoided);
+	bool broken = is_broken(board, TOPIC_CORESIGHT);
+
+	for (int cpu = 0; cpu < MAX_CPUS; cpu++)
+		if (cpuset_has(&expect->etm_cpus, cpu) || (broken && cpuset_has(&lost, cpu)))
+			cpuset_add(&cpus, cpu);
+	return cpus;
+}
+
 static void print_warnings(const struct selection *selection, const struct board *board,
 			   const struct tuning *tuning)
 {
 	struct cpuset traceable = board_traceable(board);
-	struct cpuset untraced = cpuset_minus(&board->present, &traceable);
+	struct cpuset expected = expected_cpus(board, &selection->profile.expect);
+	struct cpuset missing = cpuset_minus(&expected, &traceable);
+	struct cpuset untraced = cpuset_minus(&board->present, &expected);
 
+	if (cpuset_count(&missing))
+		warn("cpu%s should have a tracer and a sink, but cannot be traced now; see \"sightline doctor\"",
+		     cpuset_text(&missing).text);
 	if (selection->only.list.len || selection->skip.list.len)
 		warn("this profile is partial: the rings and time limits suit only the chosen cases");
 	if (!tuning->smallest_ring)
@@ -64,22 +107,22 @@ static void print_warnings(const struct selection *selection, const struct board
 		     cpuset_text(&untraced).text);
 }
 
-static void print_expect(const struct board *board)
+static void print_expect(const struct board *board, const struct expect *expect)
 {
-	struct cpuset cpus = board_traceable(board);
+	struct cpuset cpus = expected_cpus(board, expect);
 	CLEANUP(buf_free) struct buf list = { 0 };
 
-	printf("\n# The hardware that the board has now. If any goes missing, cases fail instead of skipping.\nexpect:\n");
-	if (cpuset_count(&cpus)) {
-		cpuset_format(&cpus, &list);
-		/* "all" would expect a tracer on an offline CPU too. */
-		if (cpuset_count(&cpus) == cpuset_count(&board->present))
-			printf("  etm_cpus: all\n");
-		else
-			printf("  etm_cpus: \"%s\"\n", list.data);
-		print_sinks(board);
-	}
-	printf("  spe: %s\n", board->spe.len ? "true" : "false");
+	printf("\n# The hardware that the board should have. If any is missing, cases fail instead of skipping.\nexpect:\n");
+	cpuset_format(&cpus, &list);
+	/* "all" would expect a tracer on an offline CPU too. */
+	if (!memcmp(&cpus, &board->present, sizeof(cpus)))
+		printf("  etm_cpus: all\n");
+	else if (list.len)
+		printf("  etm_cpus: \"%s\"\n", list.data);
+	if (list.len || expect->sinks.list.len)
+		print_sinks(board, expect);
+	printf("  spe: %s\n",
+	       board->spe.len || expect->spe || is_broken(board, TOPIC_SPE) ? "true" : "false");
 }
 
 static void print_budget(const struct tuning *tuning)
@@ -163,7 +206,8 @@ static void print_recordings(const struct profile *profile)
 static void print_profile(const struct selection *selection, const struct board *board,
 			  const struct tuning *tuning)
 {
-	printf("# Measured on this board by \"sightline tune\".\n");
+	printf("# Measured on this board by \"sightline tune\". The budget is for Sightline's own cases;\n"
+	       "# \"sightline measure -- PROGRAM\" finds the ring that a program of yours needs.\n");
 	vec_for_each(name, &tuning->failing.list)
 		printf("# %s fails here whatever the budget.\n", *name);
 	print_warnings(selection, board, tuning);
@@ -176,10 +220,12 @@ static void print_profile(const struct selection *selection, const struct board 
 		print_quoted(board->compatible, false);
 		putchar('\n');
 	}
-	print_expect(board);
+	print_expect(board, &selection->profile.expect);
 	print_budget(tuning);
 	print_kept(&selection->profile);
 	print_recordings(&selection->profile);
+	if (selection->profile.image.len)
+		printf("\nimage:%s", selection->profile.image.data);
 }
 
 static int tune_main(int argc, char **argv)
@@ -208,9 +254,12 @@ static int tune_main(int argc, char **argv)
 const struct command tune_command = {
 	.name = "tune",
 	.summary = "measure this board, and print a profile for it",
-	.description = "Runs the cases under one budget after another, and prints a profile with "
-		       "margins. Progress goes to stderr. The starting profile gives the sinks to "
-		       "avoid, the cases to skip and the recordings to decode.",
+	.description =
+		"Runs the cases under one budget after another, and prints a profile with "
+		"margins. Progress goes to stderr. The starting profile gives the hardware to "
+		"expect, the sinks to avoid, the cases to skip and the recordings to decode.\n"
+		"The figures are for Sightline's own cases; \"sightline measure\" finds what "
+		"another program needs.",
 	.groups = { { profile_options, 0 }, { case_options, 0 } },
 	.main = tune_main,
 };

@@ -20,15 +20,17 @@ static int add_term(struct setup *setup, char *term, struct buf *terms, struct e
 	const char *name = strsep(&term, "=");
 	u64 value = 1;
 
-	if (*name == '@') {
+	if (*name == '@' && name[1]) {
 		copy_text(setup->sink, name + 1);
 		return 0;
 	}
-	if (!*name || glob_matches_any(for_samples, ARRAY_SIZE(for_samples), name) ||
+	if (!isalpha((u8)*name) || glob_matches_any(for_samples, ARRAY_SIZE(for_samples), name) ||
 	    (!strcmp(name, "period") && !strcmp(setup->pmu, "cs_etm")))
 		return error_set(err, "%s has no term \"%s\"", setup->pmu, name);
 	if (term && parse_count(term, &value, err))
 		return error_context(err, "%s", name);
+	if (!value && !strcmp(name, "period"))
+		return error_set(err, "the period cannot be 0");
 	buf_printf(terms, "%s%s", terms->len ? "," : "", name);
 	if (term)
 		buf_printf(terms, "=%" PRIu64, value);

@@ -16,7 +16,7 @@ struct losses {
 struct tally {
 	u64 bytes, largest_block;
 	u64 trbe_end; /* how far a TRBE has written in its ring, laps included */
-	u64 refusals;	/* the driver did not start, though the ring had room */
+	u64 refusals; /* the driver did not start, though the ring had room */
 	struct losses lost;
 };
 

@@ -7,7 +7,7 @@
 #include "base/spelling.h"
 #include "base/text.h"
 #include "profile/values.h"
-#include "yaml/document.h"
+#include "yaml/print.h"
 
 struct reader {
 	struct document document;
@@ -403,8 +403,10 @@ static int read_top_entry(struct reader *reader, const struct mapping_entry *ent
 	if (key->parse)
 		return read_value(reader, key, entry->value);
 	/* "make image" reads and checks this section. */
-	if (!strcmp(key->name, "image"))
+	if (!strcmp(key->name, "image")) {
+		print_node(&reader->profile->image, &reader->document, entry->value, 2);
 		return 0;
+	}
 	if (!strcmp(key->name, "cases"))
 		return read_cases(reader, entry->value);
 	if (!strcmp(key->name, "recordings"))

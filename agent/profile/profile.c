@@ -23,6 +23,7 @@
 void profile_free(struct profile *profile)
 {
 	buf_free(&profile->text);
+	buf_free(&profile->image);
 	names_free(&profile->compatible);
 	names_free(&profile->expect.sinks);
 	names_free(&profile->avoid_sinks);

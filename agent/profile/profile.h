@@ -47,6 +47,7 @@ struct profile {
 	char source[256]; /* the file, or the built-in name */
 	char origin[384]; /* which profile this is and how it was chosen, for the output */
 	struct buf text;  /* as it was written */
+	struct buf image; /* what follows "image:", for "tune" to pass on */
 	struct names compatible;
 	struct expect expect;
 	struct names avoid_sinks; /* named as in struct expect */

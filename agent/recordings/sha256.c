@@ -90,6 +90,7 @@ int sha256_check(const u8 *bytes, size_t size, const char *wanted, const char *p
 
 	sha256_hex(bytes, size, found);
 	if (strcmp(found, wanted) != 0)
-		return error_set(err, "%s is damaged: its sha256 is %s, not %s", path, found, wanted);
+		return error_set(err, "%s is damaged: its sha256 is %s, not %s", path, found,
+				 wanted);
 	return 0;
 }

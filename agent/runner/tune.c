@@ -212,7 +212,6 @@ int tune(struct tuning *tuning, struct board *board, const struct profile *profi
 
 	*tuning = (struct tuning){ .budget = profile->budget };
 	tuner.trying.overrides = (struct budget){ 0 };
-	tuner.trying.expect = (struct expect){ 0 };
 	tuner.trying.budget = (struct budget){
 		.memory = GIB,
 		.aux_per_cpu = GENEROUS_RING,

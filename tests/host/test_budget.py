@@ -160,6 +160,31 @@ def test_tune_expects_all_cpus_only_if_none_is_offline(tmp_path, present, wanted
 
 
 @pytest.mark.usefixtures("mount_namespace")
+def test_tune_does_not_take_a_fault_for_what_the_board_should_have(tmp_path):
+    tree = trees.board(tmp_path / "tree", cpus=904, tracers=[900, 901], spe=False)
+    for name in "online", "present":
+        tree.write(f"{trees.CPU}/{name}", "900-903")
+    tree.describe("etm", trees.etm_address(902), bound=False)
+    tree.describe("spe", bound=False)
+    tune = (HOST_AGENT, "tune", "--only=decode_*")
+    run = with_sysfs(tree.root, *tune, PERF_TEST_AUXTRACE_DECODER=str(tmp_path))
+    expect = yaml.safe_load(run.tap)["expect"]
+    assert (expect["etm_cpus"], expect["spe"]) == ("all", True)
+    assert "cpu902-903 should have a tracer" in run.stderr
+
+
+def test_tune_keeps_what_the_profile_expects_and_how_the_board_boots(tmp_path):
+    text = """
+    expect: {etm_cpus: 900-901, sinks: [etr, "0x20010000"], spe: true}
+    image: {console: "ttyS0,115200", ram: 0x80000000, drivers: {A: , B: [b, "c: d"]}}
+    """
+    run = on_host("tune", "--only=decode_*", "--profile", profile(tmp_path, text))
+    tuned, wanted = yaml.safe_load(run.tap), yaml.safe_load(text)
+    assert (tuned["expect"], tuned["image"]) == (wanted["expect"], wanted["image"])
+    assert "sightline measure" in run.tap
+
+
+@pytest.mark.usefixtures("mount_namespace")
 def test_tune_prints_a_long_list_of_cpus_whole(tmp_path):
     """This machine has none of these CPUs, so its affinity leaves none of them out."""
     single = range(900, 1000, 2)

@@ -11,6 +11,7 @@ from pathlib import Path
 
 import pytest
 
+from tests.support import forge_samples
 from tests.support.decoding import assert_same, decode, decoded, lines, summary
 from tests.support.forge import (
     ATTR,
@@ -26,7 +27,7 @@ from tests.support.forge import (
     record,
     unpadded,
 )
-from tests.support.harness import SANITISED_AGENT
+from tests.support.harness import HOST_AGENT, SANITISED_AGENT
 from tests.support.published import expected, published
 
 # Samples and threads, as perf counts them.
@@ -189,3 +190,25 @@ def test_events_have_a_limit() -> None:
     status, _, errors = piped(events(8193))
     assert status == 2
     assert "more than the limit of 8192 events" in errors
+
+
+def within_memory(mib: int, path: Path | str, data: bytes = b"") -> subprocess.CompletedProcess:
+    """Not the sanitised agent, which reserves terabytes."""
+    command = ["prlimit", f"--as={mib << 20}", HOST_AGENT, "decode", path]
+    return subprocess.run(command, input=data, capture_output=True, timeout=60, check=False)
+
+
+def test_a_pipe_takes_no_more_memory_than_it_holds() -> None:
+    result = within_memory(32, "-", container("pipe").read_bytes())
+    assert (result.returncode, lines(result.stdout.decode())) == (0, decoded(container("pipe")))
+
+
+@pytest.mark.parametrize("from_pipe", [False, True])
+def test_running_out_of_memory_is_an_error_and_no_crash(tmp_path: Path, from_pipe: bool) -> None:
+    """The file fits, and its maps then do not."""
+    maps = (forge_samples.mmap("/a", (400_000 - i) << 12, 1 << 12) for i in range(400_000))
+    data = forge_samples.recording(forge_samples.attr(), {1: "cycles"}, b"".join(maps))
+    (tmp_path / "perf.data").write_bytes(data)
+    path = "-" if from_pipe else tmp_path / "perf.data"
+    result = within_memory(16 if from_pipe else (len(data) >> 20) + 16, path, data)
+    assert (result.returncode, b"out of memory" in result.stderr) == (2, True), result.stderr

@@ -4,7 +4,9 @@
 import shutil
 import signal
 import subprocess
+import tarfile
 import time
+from hashlib import sha256
 from pathlib import Path
 
 import pytest
@@ -70,6 +72,18 @@ def wanted(source: Path) -> dict[str, bytes]:
     return {file: (source / file).read_bytes() for file in FILES}
 
 
+def fetched(source: Path) -> dict[str, bytes]:
+    """The downloads, and the programs in their archives."""
+    files = wanted(source)
+    for file in FILES[2::3]:
+        with tarfile.open(source / file) as archive:
+            for member in archive:
+                if member.name.endswith(("/elf", "/vdso")):
+                    code = archive.extractfile(member).read()
+                    files[f"{Path(file).parent}/programs/{sha256(code).hexdigest()}"] = code
+    return files
+
+
 @pytest.mark.parametrize(
     ("variables", "directory"),
     [
@@ -85,7 +99,7 @@ def test_fetch_fills_the_first_folder_named(
     env = fake_curl(tmp_path, SERVE) | {"SOURCE": str(source), VARIABLE: ""}
     result = agent(env | {name: str(root / name) for name in variables}, "fetch")
     assert (result.returncode, result.stdout) == (0, ""), result.stderr
-    assert contents(root) == {f"{directory}/{file}": data for file, data in wanted(source).items()}
+    assert contents(root) == {f"{directory}/{file}": data for file, data in fetched(source).items()}
     assert (tmp_path / "log").read_text().count("--max-time 30 ") == len(FILES)
 
 
@@ -95,7 +109,7 @@ def test_fetch_replaces_only_what_is_missing_or_damaged(
     (copy / FILES[1]).unlink()
     (copy / FILES[5]).write_text("damaged")
     assert agent(fake_curl(tmp_path, SERVE) | {"SOURCE": str(source)}, "fetch").returncode == 0
-    assert contents(copy) == wanted(source)
+    assert contents(copy) == fetched(source)
     asked = [line.split()[-1] for line in (tmp_path / "log").read_text().splitlines()]
     assert asked == [ADDRESS + FILES[1], ADDRESS + FILES[5]]
 
@@ -148,6 +162,20 @@ def test_the_cases_pass_and_write_nothing(source: Path, copy: Path, tmp_path: Pa
     assert result.stdout.count("\nok ") == 2
     assert "SKIP" not in result.stdout
     assert contents(copy) == wanted(source)
+
+
+def test_unpacked_programs_replace_the_archive_and_are_checked(copy: Path, tmp_path: Path) -> None:
+    offline = fake_curl(tmp_path, "exit 1")
+    assert agent(offline, "fetch").returncode == 0
+    program = max(copy.glob("*/*/programs/*"), key=lambda path: path.stat().st_size)
+    program.write_bytes(program.read_bytes() + b"\0")
+    result = run_cases(tmp_path)
+    assert (result.returncode, f"{program.name} is damaged" in result.stdout) == (1, True)
+    assert agent(offline, "fetch").returncode == 0
+    for file in FILES[2::3]:
+        (copy / file).unlink()
+    result = run_cases(tmp_path)
+    assert (result.returncode, result.stdout.count("\nok ")) == (0, 2), result.stdout
 
 
 def test_an_absent_recording_skips_with_the_way_to_get_it(tmp_path: Path) -> None:
