@@ -6,22 +6,33 @@
 #include <fnmatch.h>
 #include <limits.h>
 #include <stdio.h>
+#include <string.h>
 
 #include "base/text.h"
 
+static int version_compare(const void *a, const void *b)
+{
+	return strverscmp(*(char *const *)a, *(char *const *)b);
+}
+
+/* Not scandir(), which would copy and sort the many entries that are not wanted. */
 struct names dir_list(const char *glob, const char *fmt, ...)
 {
-	AUTO_FREE struct dirent **entries = NULL;
+	bool subdirs = !strcmp(glob, DIR_SUBDIRS);
 	struct names names = { 0 };
 	char path[PATH_MAX];
-	int count;
+	DIR *dir;
 
 	format_into(path, fmt);
-	count = scandir(path, &entries, NULL, versionsort);
-	for (int i = 0; i < count; i++) {
-		if (!fnmatch(glob, entries[i]->d_name, FNM_PERIOD))
-			*vec_push(&names.list) = xstrdup(entries[i]->d_name);
-		free(entries[i]);
-	}
+	dir = opendir(path);
+	if (!dir)
+		return names;
+	for (struct dirent *entry; (entry = readdir(dir));)
+		if ((!subdirs || entry->d_type == DT_DIR || entry->d_type == DT_UNKNOWN) &&
+		    !fnmatch(subdirs ? "*" : glob, entry->d_name, FNM_PERIOD))
+			*vec_push(&names.list) = xstrdup(entry->d_name);
+	closedir(dir);
+	if (names.list.len)
+		qsort(names.list.items, names.list.len, sizeof(char *), version_compare);
 	return names;
 }

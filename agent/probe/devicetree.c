@@ -2,6 +2,7 @@
 /* Finds the trace devices' nodes in the device tree, and the connections between the nodes. */
 #include <string.h>
 
+#include "base/dir.h"
 #include "base/text.h"
 #include "probe/board.h"
 
@@ -24,7 +25,8 @@ static enum part_kind read_kind(const struct sysroot *sysroot, const char *dir, 
 	struct names compatibles = sysroot_strings(sysroot, "%s/compatible", dir);
 
 	if (!compatibles.list.len)
-		return part_of_id(name);
+		return strncmp(dir, DEVICE_TREE_DIR, strlen(DEVICE_TREE_DIR)) ? part_of_id(name) :
+										PART_KINDS;
 	return part_of_node(&compatibles, name,
 			    names_has(&compatibles, "arm,primecell") ?
 				    cell_of(sysroot, dir, "arm,primecell-periphid") :
@@ -75,15 +77,14 @@ static void find_nodes(struct fw_info *fw_info, const struct sysroot *sysroot, c
 		       int depth)
 {
 	const struct sysroot uncopied = sysroot_uncopied(sysroot);
-	CLEANUP(names_free) struct names entries = sysroot_list(&uncopied, "*", "%s", path);
-	enum part_kind kind = names_has(&entries, "compatible") ?
-				      node_kind(sysroot, path, path_last(path)) :
-				      PART_KINDS;
+	enum part_kind kind = node_kind(sysroot, path, path_last(path));
+	CLEANUP(names_free) struct names entries = { 0 };
 
 	if (kind != PART_KINDS) {
 		add_node(fw_info, sysroot, path, kind);
 		return;
 	}
+	entries = sysroot_list(&uncopied, DIR_SUBDIRS, "%s", path);
 	vec_for_each(entry, &entries.list) {
 		AUTO_FREE char *child = xasprintf("%s/%s", path, *entry);
 		AUTO_FREE char *link =

@@ -2,6 +2,7 @@
 /* Gathers what explains missing hardware: firmware's description, the drivers and the log. */
 #include "probe/firmware.h"
 
+#include <fnmatch.h>
 #include <string.h>
 
 #include "base/text.h"
@@ -55,6 +56,18 @@ static void find_devices(struct fw_info *fw_info, const struct sysroot *sysroot,
 	}
 }
 
+static void find_bus_drivers(struct fw_info *fw_info, const struct sysroot *sysroot,
+			     const char *bus)
+{
+	CLEANUP(names_free) struct names drivers = sysroot_list(sysroot, "*", "%s/drivers", bus);
+
+	vec_for_each(driver, &drivers.list)
+		for (enum part_kind kind = 0; kind < PART_KINDS; kind++)
+			if (!fnmatch(parts[kind].drivers, *driver, 0))
+				fw_info->has_driver[kind] |=
+					sysroot_exists(sysroot, "%s/drivers/%s", bus, *driver);
+}
+
 static void find_drivers(struct fw_info *fw_info, const struct sysroot *sysroot)
 {
 	CLEANUP(names_free) struct names modules = { 0 };
@@ -68,16 +81,9 @@ static void find_drivers(struct fw_info *fw_info, const struct sysroot *sysroot)
 		for (char *dash; (dash = strchr(module, '-'));)
 			*dash = '_';
 		fw_info->has_driver[kind] |= names_has(&modules, module);
-		array_for_each(bus, buses) {
-			CLEANUP(names_free)
-			struct names drivers =
-				sysroot_list(sysroot, parts[kind].drivers, "%s/drivers", *bus);
-
-			vec_for_each(driver, &drivers.list)
-				fw_info->has_driver[kind] |=
-					sysroot_exists(sysroot, "%s/drivers/%s", *bus, *driver);
-		}
 	}
+	array_for_each(bus, buses)
+		find_bus_drivers(fw_info, sysroot, *bus);
 }
 
 static void find_hypervisor(struct fw_info *fw_info, const struct sysroot *sysroot)

@@ -68,10 +68,12 @@ static char *read_link(const struct sysroot *sysroot, const char *subpath)
 {
 	AUTO_FREE char *path = xasprintf("%s%s", sysroot->root, subpath);
 	AUTO_FREE char *copy = sysroot->copy ? xasprintf("%s%s", sysroot->copy, subpath) : NULL;
-	char target[PATH_MAX] = "";
+	char target[PATH_MAX];
+	ssize_t len = readlink(path, target, sizeof(target) - 1);
 
-	if (readlink(path, target, sizeof(target) - 1) < 0)
+	if (len < 0)
 		return NULL;
+	target[len] = '\0';
 	if (copy)
 		check_copy(sysroot, symlink(target, copy), copy);
 	return xstrdup(target);
@@ -111,7 +113,7 @@ static mode_t resolve(const struct sysroot *sysroot, char *subpath)
 	char *rest = pending;
 	struct stat status;
 
-	if (!sysroot->root[0] && !sysroot->copy)
+	if (sysroot_is_plain(sysroot))
 		return stat(subpath, &status) ? 0 : status.st_mode & S_IFMT;
 	*subpath = '\0';
 	for (int links = 0; rest && kind == S_IFDIR;) {
@@ -133,13 +135,19 @@ static mode_t resolve(const struct sysroot *sysroot, char *subpath)
 	return rest ? 0 : kind;
 }
 
+/* Only a saved tree can hold a FIFO or a device in a file's place. Elsewhere, open() will tell. */
+static bool may_open(const struct sysroot *sysroot, char *subpath, mode_t kind)
+{
+	return sysroot_is_plain(sysroot) || resolve(sysroot, subpath) == kind;
+}
+
 static bool read_whole(const struct sysroot *sysroot, char *subpath, size_t limit,
 		       struct buf *content)
 {
 	AUTO_FREE char *path = NULL;
 	struct error err;
 
-	if (resolve(sysroot, subpath) != S_IFREG)
+	if (!may_open(sysroot, subpath, S_IFREG))
 		return false;
 	path = xasprintf("%s%s", sysroot->root, subpath);
 	if (file_read(path, limit, content, &err))
@@ -191,7 +199,7 @@ char *sysroot_link(const struct sysroot *sysroot, const char *fmt, ...)
 	format_into(subpath, fmt);
 	name = xstrdup(path_last(subpath));
 	subpath[strlen(subpath) - strlen(name)] = '\0';
-	if (resolve(sysroot, subpath) != S_IFDIR)
+	if (!may_open(sysroot, subpath, S_IFDIR))
 		return NULL;
 	link = xasprintf("%s/%s", subpath, name);
 	target = read_link(sysroot, link);
@@ -204,7 +212,7 @@ struct names sysroot_list(const struct sysroot *sysroot, const char *glob, const
 	char subpath[PATH_MAX];
 
 	format_into(subpath, fmt);
-	if (resolve(sysroot, subpath) == S_IFDIR)
+	if (may_open(sysroot, subpath, S_IFDIR))
 		names = dir_list(glob, "%s%s", sysroot->root, subpath);
 	vec_for_each(name, &names.list)
 		scrub(*name);
@@ -346,7 +354,7 @@ static bool grep_file(const struct sysroot *sysroot, const char *path, line_filt
 	FILE *file;
 
 	copy_text(subpath, path);
-	if (resolve(sysroot, subpath) != S_IFREG)
+	if (!may_open(sysroot, subpath, S_IFREG))
 		return false;
 	whole = xasprintf("%s%s", sysroot->root, subpath);
 	file = fopen(whole, "re");

@@ -46,6 +46,12 @@ typedef char *line_filter(char *line);
 /* As sysroot_grep(), on the kernel's own messages. */
 bool sysroot_grep_log(const struct sysroot *sysroot, line_filter *filter, struct names *found);
 
+/* Whether this is the running system, of which no copy is kept. */
+static inline bool sysroot_is_plain(const struct sysroot *sysroot)
+{
+	return !sysroot->root[0] && !sysroot->copy;
+}
+
 /* The same tree, for a search that is not to be copied. */
 static inline struct sysroot sysroot_uncopied(const struct sysroot *sysroot)
 {

@@ -48,6 +48,7 @@ static bool in_namespace(const struct sysroot *sysroot, const char *kind, const 
 	return link && strcmp(link, initial) != 0;
 }
 
+/* For a saved tree, which cannot ask the kernel. */
 static void probe_architecture(struct board *board, const struct sysroot *sysroot)
 {
 	AUTO_FREE char *arch = sysroot_text(sysroot, SYSCTL_DIR "/arch");
@@ -253,7 +254,8 @@ void system_probe(struct board *board, const struct sysroot *sysroot)
 		board->compatible = xstrdup(compatibles.list.items[0]);
 	copy_text(board->release, release ? release : "");
 	sysroot_grep(sysroot, "/proc/self/status", "^(CapEff|Cpus_allowed_list):.*", &status);
-	probe_architecture(board, sysroot);
+	if (!sysroot_is_plain(sysroot))
+		probe_architecture(board, sysroot);
 	probe_cpus(board, sysroot, value_of(&status, "Cpus_allowed_list"));
 	probe_cycle_counters(board, sysroot);
 	probe_limits(board, sysroot, value_of(&status, "CapEff"));

@@ -95,7 +95,7 @@ static bool claims(const struct builtin_profile *builtin, const char *compatible
 	struct error err;
 
 	profile_defaults(&profile);
-	if (load_builtin(&profile, builtin, &err))
+	if (!strcasestr(builtin->text, compatible) || load_builtin(&profile, builtin, &err))
 		return false;
 	vec_for_each(claim, &profile.compatible.list)
 		if (!strcasecmp(*claim, compatible))
