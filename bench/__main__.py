@@ -26,6 +26,7 @@ def _rows(options: argparse.Namespace, scratch: Path) -> Rows:
         "etm_summary": here.summary,
         "spe": here.spe,
         "board_threads": board.threads,
+        "board_release": lambda: guest.beside_release(options.agent),
         "size": lambda: host.size(options.agent),
         "etm_memory": here.memory,
         "board_memory": board.memory,

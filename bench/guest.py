@@ -13,7 +13,8 @@ from pathlib import Path
 from typing import NamedTuple
 
 from bench.table import BenchError, Comparison, markdown, require_same
-from board.host import tool
+from board import recordings
+from board.host import cached, say, tool
 from board.tap import cases
 from board.virtual import agent, perf_guest
 
@@ -40,6 +41,18 @@ for round in $(seq 0 {rounds}); do
 	timed bare taskset -c 0 $workload
 	timed scaling sightline run --profile ./profile.yaml --skip etm_threads_{threads} \
 		--only 'etm_threads_*'
+done
+"""
+
+RELEASE, RELEASE_COMMIT = "0.2.0", "26368fa"
+SIDES = ("ours", "theirs")
+RELEASE_SCRIPT = """
+live=$(./released list --skip 'decode_*' | awk '!/opt-in/ {{ print $1 }}' | xargs | tr ' ' ,)
+for round in $(seq {rounds}); do
+	sightline run --only $live >/out/ours.live.$round
+	./released run --only $live >/out/theirs.live.$round
+	PERF_TEST_AUXTRACE_DECODER=packed sightline run --only 'decode_*' >/out/ours.decode.$round
+	PERF_TEST_AUXTRACE_DECODER=downloaded ./released run --only 'decode_*' >/out/theirs.decode.$round
 done
 """
 
@@ -127,6 +140,38 @@ class Guest:
         times = self._case_ms("scaling", MANY), self._case_ms("scaling", FEW)
         work, against = f"`etm_threads_{MANY}`: time", f"`etm_threads_{FEW}`"
         yield Comparison(work, against, *times, "ms")
+
+
+def _released_agent() -> Path:
+    def build(directory: Path) -> None:
+        say(f"building {RELEASE} (once)")
+        archive = directory / "source.tar"
+        tool("git", "archive", "--output", archive, RELEASE_COMMIT, cwd=Path(__file__).parents[1])
+        tool("tar", "xf", archive, cwd=directory)
+        tool("make", "ARCH=aarch64", cwd=directory)
+
+    return cached("released-agent", [RELEASE_COMMIT], build) / "build/aarch64/sightline"
+
+
+def beside_release(arm64_agent: Path) -> Iterator[Comparison]:
+    """The release chooses the cases, and both agents run those cases in turn."""
+    files = recordings.as_downloaded("downloaded") | recordings.fetched("packed")
+    if not files:
+        raise BenchError(
+            f"{recordings.cache()} is empty; `sightline fetch` downloads the recordings"
+        )
+    files["released"] = _released_agent()
+    result = perf_guest.run(RELEASE_SCRIPT.format(rounds=ROUNDS), files, agent=arm64_agent)
+    texts = {name: content.decode() for name, content in result.files.items()}
+    for kind, work in (("live", "live cases"), ("decode", "`decode_sort` cases")):
+        rounds = range(1, ROUNDS + 1)
+        ours, theirs = ([measured(texts[f"{side}.{kind}.{n}"]) for n in rounds] for side in SIDES)
+        require_same("the cases", set(ours[0]) - {"etm_present", "spe_present"}, set(theirs[0]))
+        times = (
+            statistics.median(sum(case.get("time_ms", 0) for case in run.values()) for run in runs)
+            for runs in (ours, theirs)
+        )
+        yield Comparison(f"the {len(theirs[0])} {work} of {RELEASE}: time", RELEASE, *times, "ms")
 
 
 def shares(total: int, cases: dict[str, int]) -> str:

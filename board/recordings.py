@@ -53,17 +53,20 @@ def _unpacked(archive: Path) -> list[Path]:
         return []  # the agent says what is wrong with the archive
 
 
+def as_downloaded(place: str) -> dict[str, Path]:
+    """The cache's files, by their path on a board whose cache is `place`."""
+    root = cache()
+    found = (path for name in FILES for path in root.glob(f"*/*/{name}") if path.is_file())
+    return {f"{place}/{path.relative_to(root)}": path for path in found}
+
+
 def fetched(place: str) -> dict[str, Path]:
-    """
-    The cache's files, by their path on a board whose cache is `place`. The programs go unpacked,
-    since the board would take longer over an archive than over the decoding.
-    """
-    root, files = cache(), {}
-    for path in (path for name in FILES for path in root.glob(f"*/*/{name}") if path.is_file()):
-        folder = f"{place}/{path.parent.relative_to(root)}"
+    """The same with the programs unpacked, which on a board takes longer than the decoding."""
+    files = {}
+    for name, path in as_downloaded(place).items():
         programs = _unpacked(path) if path.name == ARCHIVE else []
-        unpacked = {f"{folder}/programs/{program.name}": program for program in programs}
-        files |= unpacked or {f"{folder}/{path.name}": path}
+        unpacked = {f"{os.path.dirname(name)}/programs/{each.name}": each for each in programs}
+        files |= unpacked or {name: path}
     return files
 
 

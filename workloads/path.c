@@ -175,16 +175,45 @@ struct span *path_peek(struct path *path)
 	return &path->spans[path->next];
 }
 
+/*
+ * Just after an iteration has been worked out. In these routines every iteration but the first and
+ * the last is as long as any other, so whole iterations are stepped over by arithmetic.
+ */
+static u64 skip_iterations(struct path *path, u64 instructions)
+{
+	static const bool even[ROUTINE_COUNT] = { [ROUTINE_CALLS] = true,
+						  [ROUTINE_WALK] = true,
+						  [ROUTINE_UNROLLED] = true,
+						  [ROUTINE_ADDITIONS] = true };
+	const struct job *job = &path->workload->jobs.items[path->job];
+	u64 length = 0, count;
+
+	if (!even[job->routine])
+		return 0;
+	for (unsigned int i = 0; i < path->len; i++)
+		length += (path->spans[i].end - path->spans[i].start) / INSTRUCTION_SIZE;
+	count = MIN(instructions / MAX(length, 1), job->count - path->iteration);
+	path->iteration += count - !!count;
+	path->next = count ? path->len : 0;
+	return count * length;
+}
+
 u64 path_skip(struct path *path, u64 instructions)
 {
+	u64 skipped = 0, iteration = path->iteration;
 	struct span *span;
-	u64 skipped = 0;
 
 	while (skipped < instructions && (span = path_peek(path))) {
-		u64 step =
-			MIN(instructions - skipped, (span->end - span->start) / INSTRUCTION_SIZE);
+		u64 step = path->iteration > MAX(iteration, 1) ?
+				   skip_iterations(path, instructions - skipped) :
+				   0;
 
-		span->start += (u32)step * INSTRUCTION_SIZE;
+		iteration = path->iteration;
+		if (!step) {
+			step = MIN(instructions - skipped,
+				   (span->end - span->start) / INSTRUCTION_SIZE);
+			span->start += (u32)step * INSTRUCTION_SIZE;
+		}
 		skipped += step;
 	}
 	return skipped;

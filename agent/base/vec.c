@@ -6,13 +6,16 @@
 #include <stdio.h>
 #include <string.h>
 
+/* Each step through the small sizes costs musl's allocator a mapping, sooner or later. */
+#define FIRST_ALLOCATION 96
+
 void *vec_extend(void *items, size_t *len, size_t *cap, size_t size, size_t count)
 {
 	char *memory;
 
 	memcpy(&memory, items, sizeof(memory));
 	if (!memory || count > *cap - *len) {
-		*cap = MAX(*len + count, *cap + *cap / 2 + 4);
+		*cap = MAX(*len + count, MAX(*cap + *cap / 2 + 4, FIRST_ALLOCATION / size));
 		memory = xreallocarray(memory, *cap, size);
 		memcpy(items, &memory, sizeof(memory));
 	}
@@ -37,14 +40,18 @@ void buf_append(struct buf *buf, const void *data, size_t size)
 
 void buf_printf(struct buf *buf, const char *fmt, ...)
 {
+	char text[256];
 	va_list args;
 	size_t len;
 
 	va_start(args, fmt);
-	len = (size_t)vsnprintf(NULL, 0, fmt, args);
+	len = (size_t)vsnprintf(text, sizeof(text), fmt, args);
 	va_end(args);
 	va_start(args, fmt);
-	vsnprintf(buf_extend(buf, len), len + 1, fmt, args);
+	if (len < sizeof(text))
+		memcpy(buf_extend(buf, len), text, len);
+	else
+		vsnprintf(buf_extend(buf, len), len + 1, fmt, args);
 	va_end(args);
 }
 

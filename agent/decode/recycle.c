@@ -11,7 +11,8 @@
 #ifndef __GLIBC__
 
 #define GRAIN alignof(max_align_t)
-#define SIZES 16
+/* Up to the pages of the cache that OpenCSD makes for each tracer, and that we then turn off. */
+#define SIZES (2048 / GRAIN + 2)
 
 struct block {
 	struct block *next;

@@ -57,7 +57,7 @@ bool event_next_term(const char *event, size_t *offset, struct event_term *term)
 		return false;
 	size = strcspn(++start, ",/");
 	name_size = strcspn(start, "=,/");
-	snprintf(term->name, sizeof(term->name), "%.*s", (int)name_size, start);
+	*(char *)mempcpy(term->name, start, MIN(name_size, sizeof(term->name) - 1)) = '\0';
 	term->value = name_size < size && isdigit((u8)start[name_size + 1]) ?
 			      strtoull(start + name_size + 1, NULL, 0) :
 			      1;
@@ -69,6 +69,9 @@ u64 event_term(const char *event, const char *name)
 {
 	struct event_term term;
 
+	/* Judges ask for each of thousands of samples, and mostly for a term that is not there. */
+	if (!strstr(event, name))
+		return 0;
 	for (size_t offset = 0; event_next_term(event, &offset, &term);)
 		if (!strcmp(term.name, name))
 			return term.value;
