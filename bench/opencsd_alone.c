@@ -89,7 +89,7 @@ static void decode(const struct script *script, FnTraceElemIn sink)
 		ocsd_create_dcd_tree(OCSD_TRC_SRC_FRAME_FORMATTED, OCSD_DFRMTR_FRAME_MEM_ALIGN);
 	struct code code = { .machine = &script->machine, .thread = script->machine.threads };
 
-	while (code.thread->next && !code.thread->maps->list.len)
+	while (code.thread->next && !code.thread->maps->count)
 		code.thread = code.thread->next;
 	vec_for_each(tracer, &script->trace.tracers.list)
 		add_decoder(tree, tracer);
