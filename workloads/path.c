@@ -176,8 +176,8 @@ struct span *path_peek(struct path *path)
 }
 
 /*
- * Just after an iteration has been worked out. In these routines every iteration but the first and
- * the last is as long as any other, so whole iterations are stepped over by arithmetic.
+ * Steps over the iteration that has just been worked out, if it is short enough. In the even
+ * routines all iterations but the first and the last have one length, and so go by arithmetic.
  */
 static u64 skip_iterations(struct path *path, u64 instructions)
 {
@@ -188,11 +188,10 @@ static u64 skip_iterations(struct path *path, u64 instructions)
 	const struct job *job = &path->workload->jobs.items[path->job];
 	u64 length = 0, count;
 
-	if (!even[job->routine])
-		return 0;
 	for (unsigned int i = 0; i < path->len; i++)
 		length += (path->spans[i].end - path->spans[i].start) / INSTRUCTION_SIZE;
-	count = MIN(instructions / MAX(length, 1), job->count - path->iteration);
+	count = MIN(instructions / MAX(length, 1),
+		    even[job->routine] ? job->count - path->iteration : 1);
 	path->iteration += count - !!count;
 	path->next = count ? path->len : 0;
 	return count * length;

@@ -160,11 +160,11 @@ static int check_glob(const struct case_list *list, const char *option, const ch
 {
 	struct suggestion suggestion = { .typed = glob };
 
-	vec_for_each(test, &list->cases) {
+	vec_for_each(test, &list->cases)
 		if (!fnmatch(glob, test->name, FNM_CASEFOLD))
 			return 0;
+	vec_for_each(test, &list->cases)
 		suggestion_offer(&suggestion, test->name);
-	}
 	error_write(err, "%s \"%s\" matches no case%s", option, glob, suggestion.text);
 	return error_fix(err, "\"sightline list\" names them");
 }
