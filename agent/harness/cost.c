@@ -20,15 +20,15 @@
 /* The ring's contents are copied twice, into buffers that grow by halves. */
 #define TRACE_COPIES 3
 #define CALLCHAIN_RECORDS MIB
-/* Left to the kernel and to everything else, out of the memory that is available. */
-#define RESERVE (2 * MIB)
+/* A tenth of the memory that is available is left to the kernel and to all else, up to this. */
+#define MAX_RESERVE (2 * MIB)
 
 /* A cost includes the agent's file, which was in memory before MemAvailable was read. */
 u64 spare_memory(const struct board *board)
 {
 	if (!board->mem_available)
 		return UINT64_MAX;
-	return MAX(board->mem_available + PROGRAM_FILE, RESERVE) - RESERVE;
+	return board->mem_available + PROGRAM_FILE - MIN(board->mem_available / 10, MAX_RESERVE);
 }
 
 u64 program_cost(const struct board *board)

@@ -9,6 +9,9 @@
 /* PMSIRR_EL1 holds more, but a program is then hardly sampled at all. */
 #define MAX_PERIOD BIT(24)
 #define SHORT_SLICE_MS 1
+#define COLLISION_LOOKS 64
+/* With less, twice the period would raise too few interrupts to show a collision. */
+#define MIN_SEARCH_PAGES 8
 /* For a run that makes a little more trace than any that was seen. */
 #define WITH_MARGIN(bytes) ((bytes) + (bytes) / 8)
 
@@ -18,6 +21,7 @@ struct study {
 	FILE *progress;
 	struct measurement *found;
 	u64 least_ring; /* of any run but the sliced ones */
+	u64 last_bytes; /* of the latest timed run */
 };
 
 static bool is_spe(const struct study *study)
@@ -75,6 +79,20 @@ static int look_for_overflows(struct study *study, struct error *err)
 	return error_fix(err, "\"sightline run\" tells whether the board works");
 }
 
+/* The SPE driver looks for collisions only in its interrupt, which a large ring may never raise. */
+static int look_for_collisions(struct study *study, struct error *err)
+{
+	struct run_options options = { study->setup->max_ring, study->setup->board->page_size };
+	struct reading reading;
+
+	while (options.watermark < MIN(study->last_bytes / COLLISION_LOOKS, options.ring / 2))
+		options.watermark *= 2;
+	if (run(study, options, &reading, err, "looking for collisions"))
+		return -1;
+	study->found->lost.collisions += reading.tally.lost.collisions;
+	return 0;
+}
+
 static int compare_values(const void *a, const void *b)
 {
 	return (*(const double *)a > *(const double *)b) -
@@ -107,6 +125,9 @@ static int time_rounds(struct study *study, bool until_loss, struct error *err)
 			rounds, event))
 			return -1;
 		losses_add(&found->lost, &on.tally.lost);
+		study->last_bytes = on.tally.bytes;
+		if (!i && is_spe(study) && look_for_collisions(study, err))
+			return -1;
 		if (until_loss && losses_any(&found->lost))
 			return 0;
 		if (run(study, (struct run_options){ 0 }, &off, err,
@@ -131,20 +152,21 @@ static int time_rounds(struct study *study, bool until_loss, struct error *err)
 static int time_periods(struct study *study, struct error *err)
 {
 	char *event = study->setup->event;
-	u64 given = event_term(event, "period"), period = setup_min_period(study->setup);
+	u64 given = event_term(event, "period"), shortest = setup_min_period(study->setup);
+	struct measurement *found = study->found;
 
-	for (;; period *= 2) {
+	for (u64 period = shortest; !found->period && period <= MAX_PERIOD; period *= 2) {
 		event_set_term(event, "period", period);
-		if (time_rounds(study, period < MAX_PERIOD, err))
+		if (time_rounds(study, true, err))
 			return -1;
-		if (!losses_any(&study->found->lost))
-			study->found->period = period;
-		if (study->found->period || period >= MAX_PERIOD)
+		if (!losses_any(&found->lost))
+			found->period = period;
+		if (study->last_bytes < MIN_SEARCH_PAGES * study->setup->board->page_size)
 			break;
 	}
-	if (!given || given == period)
+	if (found->period && (!given || given == found->period))
 		return 0;
-	event_set_term(event, "period", given);
+	event_set_term(event, "period", given ? given : shortest);
 	return time_rounds(study, false, err);
 }
 
@@ -211,7 +233,7 @@ static int find_ring(struct study *study, struct error *err)
 int measure_program(struct setup *setup, struct program *program, u64 rounds, FILE *progress,
 		    struct measurement *found, struct error *err)
 {
-	struct study study = { setup, program, progress, found, 0 };
+	struct study study = { setup, program, progress, found, 0, 0 };
 
 	*found = (struct measurement){ .rounds = rounds };
 	if (program_loses_input(program))

@@ -59,7 +59,7 @@ static int open_events(struct meter *meter, const struct setup *setup, struct er
 		config.tid = program->pid;
 		config.from_exec = program->argv;
 		config.aux_size = options->ring;
-		config.watermark = options->ring / 2;
+		config.watermark = options->watermark ? options->watermark : options->ring / 2;
 		reader->scan_limit = event_pmu(setup->event) == PMU_ETM ? options->scan_limit : 0;
 		if (reader_open(reader, setup->board, &config, err))
 			return -1;

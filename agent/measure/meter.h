@@ -11,6 +11,7 @@
 
 struct run_options {
 	u64 ring;	/* 0 for no tracing */
+	u64 watermark;	/* 0 for half of the ring, as perf has it */
 	u64 delay_ms;	/* from a wake-up until the ring is emptied */
 	u64 slice_ms;	/* if not 0, the trace is stopped so often, which empties the sinks */
 	u64 scan_limit; /* as in struct reader */

@@ -102,7 +102,7 @@ static void advise(const struct setup *setup, const struct measurement *found)
 		printf(LABEL "%" PRIu64 " is the shortest that loses nothing\n", "period",
 		       found->period);
 	else if (spe)
-		printf(LABEL "every period loses samples\n", "period");
+		printf(LABEL "every period that was tried loses samples\n", "period");
 	if (found->ring)
 		printf(LABEL "%s is the smallest that loses nothing%s, confirmed by a run\n",
 		       "aux_per_cpu", size_text(found->ring).text,

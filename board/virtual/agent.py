@@ -7,6 +7,7 @@ import shlex
 import sys
 from collections.abc import Sequence
 from dataclasses import replace
+from fnmatch import fnmatch
 from functools import partial
 from itertools import pairwise
 from pathlib import Path
@@ -68,16 +69,31 @@ def _init_arguments(command: str, args: str) -> list[str]:
     return [word if word.isascii() and " " not in word else f'"{word}"' for word in words]
 
 
-def with_links(machine: Machine, args: str) -> Machine:
-    """The machine, with the network card and the files that the agent's arguments call for."""
+def _options(args: str) -> list[tuple[str, str]]:
+    """Each word with the word after it, which for an option is its value."""
     words = [
         part
         for word in _split(args)
         for part in (word.split("=", 1) if word.startswith("--") else [word])
     ]
+    return list(pairwise(words))
+
+
+def _recordings(args: str) -> dict[str, Path]:
+    """A recording whose case is skipped would only take the board's memory."""
+    globs = ",".join(value for option, value in _options(args) if option == "--skip").split(",")
+    return {
+        place: path
+        for place, path in recordings.fetched(RECORDINGS).items()
+        if not any(fnmatch(f"decode_{Path(place).parts[3]}", glob) for glob in globs)
+    }
+
+
+def with_links(machine: Machine, args: str) -> Machine:
+    """The machine, with the network card and the files that the agent's arguments call for."""
     files = dict(machine.files)
     port = machine.forward
-    for option, value in pairwise(words):
+    for option, value in _options(args):
         if option in ("--tls-psk", "--tls-ca", "--baseline"):
             try:
                 files[os.path.normpath(Path("/", value))] = Path(value).read_bytes()
@@ -180,7 +196,7 @@ def _boot(
     image.directory(RECORDINGS)
     if own:
         image.file(PROFILE, own.profile)
-    for place, path in (recordings.fetched(RECORDINGS) | (own.files if own else {})).items():
+    for place, path in (_recordings(args) | (own.files if own else {})).items():
         image.file(place, path.read_bytes())
     if command != "run":
         return machine.boot(image, command_line, partial(_write_plain, out))

@@ -39,6 +39,13 @@ def test_the_latest_kernel_is_green_in_40_mib(board):
 
 
 @pytest.mark.soak
+@pytest.mark.parametrize("board", BOARDS)
+def test_the_live_cases_are_green_in_32_mib(board):
+    run = on_board(LIVE, board=board, kernel="latest", mem=32)
+    assert_passes(run, default_cases(LIVE), but=lacking(board, "latest"))
+
+
+@pytest.mark.soak
 @pytest.mark.parametrize("mem", range(20, 32, 2))
 def test_too_little_memory_is_never_a_riddle(mem):
     done = launch(f"--agent={ARM64_AGENT}", "--kernel=latest", f"--mem={mem}")

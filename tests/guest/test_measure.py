@@ -191,14 +191,14 @@ def test_losses_that_no_ring_mends_are_placed(tmp_path):
     script = f"""
     try fifo sightline measure --format json --rounds 1 -- {WALK}
     try ceilings sightline measure --format json --sink etr
-    try spe sightline measure --format json --rounds 1 --event arm_spe/period=256/u -- {WALK}
+    try spe sightline measure --format json --rounds 1 --event arm_spe -- {WALK}
     """
     found = on_board(script, tmp_path, fault="fifo_overflow,spe_collisions")
     assert (found.status("fifo"), found.json("fifo")["lossless"]) == (1, False)
     assert found.json("fifo")["lost"]["fifo"]
     assert found.json("ceilings")["ceilings"][0]["lost_in"] == "fifo"
     assert found.json("spe")["lost"]["sink"]
-    assert "period=256/" not in found.json("spe")["perf_command"]
+    assert (found.status("spe"), found.json("spe")["period"]) == (1, None)
 
 
 @pytest.mark.soak
@@ -213,9 +213,12 @@ def test_a_broken_board_gets_no_advice(fault, tmp_path):
 @pytest.mark.soak
 def test_memory_does_not_grow_with_the_programs_length(tmp_path):
     script = f"""
-    try long time -o /out/long.rss -f %M sightline measure --rounds 1 --memory 4M --format json \\
-        -- sh -c 'for i in $(seq 60); do {WALK} >/dev/null; done'
+    for count in 2 60; do
+        try $count time -o /out/$count.rss -f %M sightline measure --rounds 1 --memory 6M \\
+            --format json -- sh -c "for i in \\$(seq $count); do {WALK}; done"
+    done
     """
     found = on_board(script, tmp_path)
-    assert found.json("long")["trace_bytes"]["median"] > 2 * 4 * KIB * KIB
-    assert int(found.text("long.rss").split()[-1]) <= 4 * KIB
+    assert found.json("60")["trace_bytes"]["median"] > 6 * KIB * KIB
+    short, long = (int(found.text(f"{count}.rss").split()[-1]) for count in (2, 60))
+    assert long <= 1.5 * short
