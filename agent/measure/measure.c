@@ -82,7 +82,8 @@ static int look_for_overflows(struct study *study, struct error *err)
 /* The SPE driver looks for collisions only in its interrupt, which a large ring may never raise. */
 static int look_for_collisions(struct study *study, struct error *err)
 {
-	struct run_options options = { study->setup->max_ring, study->setup->board->page_size };
+	struct run_options options = { .ring = study->setup->max_ring,
+				       .watermark = study->setup->board->page_size };
 	struct reading reading;
 
 	while (options.watermark < MIN(study->last_bytes / COLLISION_LOOKS, options.ring / 2))

@@ -213,12 +213,12 @@ def test_a_broken_board_gets_no_advice(fault, tmp_path):
 @pytest.mark.soak
 def test_memory_does_not_grow_with_the_programs_length(tmp_path):
     script = f"""
-    for count in 2 60; do
+    for count in 2 150; do
         try $count time -o /out/$count.rss -f %M sightline measure --rounds 1 --memory 6M \\
             --format json -- sh -c "for i in \\$(seq $count); do {WALK}; done"
     done
     """
     found = on_board(script, tmp_path)
-    assert found.json("60")["trace_bytes"]["median"] > 6 * KIB * KIB
-    short, long = (int(found.text(f"{count}.rss").split()[-1]) for count in (2, 60))
+    assert found.json("150")["trace_bytes"]["median"] > 6 * KIB * KIB
+    short, long = (int(found.text(f"{count}.rss").split()[-1]) for count in (2, 150))
     assert long <= 1.5 * short
