@@ -51,8 +51,8 @@ live=$(./released list --skip 'decode_*' | awk '!/opt-in/ {{ print $1 }}' | xarg
 for round in $(seq {rounds}); do
 	sightline run --only $live >/out/ours.live.$round
 	./released run --only $live >/out/theirs.live.$round
-	PERF_TEST_AUXTRACE_DECODER=packed sightline run --only 'decode_*' >/out/ours.decode.$round
-	PERF_TEST_AUXTRACE_DECODER=downloaded ./released run --only 'decode_*' >/out/theirs.decode.$round
+	{variable}=packed sightline run --only 'decode_*' >/out/ours.decode.$round
+	{variable}=downloaded ./released run --only 'decode_*' >/out/theirs.decode.$round
 done
 """
 
@@ -161,17 +161,19 @@ def beside_release(arm64_agent: Path) -> Iterator[Comparison]:
             f"{recordings.cache()} is empty; `sightline fetch` downloads the recordings"
         )
     files["released"] = _released_agent()
-    result = perf_guest.run(RELEASE_SCRIPT.format(rounds=ROUNDS), files, agent=arm64_agent)
+    script = RELEASE_SCRIPT.format(rounds=ROUNDS, variable=recordings.VARIABLE)
+    result = perf_guest.run(script, files, agent=arm64_agent)
     texts = {name: content.decode() for name, content in result.files.items()}
     for kind, work in (("live", "live cases"), ("decode", "`decode_sort` cases")):
         rounds = range(1, ROUNDS + 1)
         ours, theirs = ([measured(texts[f"{side}.{kind}.{n}"]) for n in rounds] for side in SIDES)
         require_same("the cases", set(ours[0]) - {"etm_present", "spe_present"}, set(theirs[0]))
-        times = (
+        now, then = (
             statistics.median(sum(case.get("time_ms", 0) for case in run.values()) for run in runs)
             for runs in (ours, theirs)
         )
-        yield Comparison(f"the {len(theirs[0])} {work} of {RELEASE}: time", RELEASE, *times, "ms")
+        title = f"the {len(theirs[0])} {work} of {RELEASE}: time"
+        yield Comparison(title, RELEASE, now, then, "ms")
 
 
 def shares(total: int, cases: dict[str, int]) -> str:

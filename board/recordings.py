@@ -62,7 +62,7 @@ def as_downloaded(place: str) -> dict[str, Path]:
 
 def fetched(place: str) -> dict[str, Path]:
     """The same with the programs unpacked, which on a board takes longer than the decoding."""
-    files = {}
+    files: dict[str, Path] = {}
     for name, path in as_downloaded(place).items():
         programs = _unpacked(path) if path.name == ARCHIVE else []
         unpacked = {f"{os.path.dirname(name)}/programs/{each.name}": each for each in programs}

@@ -116,12 +116,14 @@ static int parse_setting(struct boot_options *options, struct names *passed, con
 /* A lab's command line says how and where to report, whichever command is then asked for. */
 static bool is_for_run_alone(const char *command, const char *option)
 {
-	static const char *const commands[] = { "list", "plan", "tune", "doctor" };
+	static const char *const commands[] = { "list", "plan", "tune", "measure", "doctor" };
 	static const char *const options[] = {
 		"--format=*",	    "--to=*",	 "--tls?*=*",
 		"--link?timeout=*", "--label=*", "--send?evidence*"
 	};
 
+	if (!strcmp(command, "measure") && !strcasecmp(option, "--format=json"))
+		return false;
 	return glob_matches_any(commands, ARRAY_SIZE(commands), command) &&
 	       glob_matches_any(options, ARRAY_SIZE(options), option);
 }

@@ -92,6 +92,8 @@ static void a_labs_links_do_not_stop_another_command(void **state)
 	(void)state;
 	assert_arguments("sightline.to=kmsg sightline.format=lava sightline.command=doctor",
 			 "<sightline><doctor>");
+	assert_arguments("sightline.format=lava sightline.command=measure sightline.format=json",
+			 "<sightline><measure><--format=json>");
 	assert_arguments("sightline.to=kmsg sightline.format=lava sightline.command=run",
 			 "<sightline><run><--to=kmsg><--format=lava>");
 }
