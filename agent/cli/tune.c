@@ -71,8 +71,7 @@ static bool is_broken(const struct board *board, unsigned int topics)
 	return false;
 }
 
-/* What the starting profile expects stays expected, and so does what only a fault has taken away.
- */
+/* What the starting profile expects stays expected, as does what a fault has taken away. */
 static struct cpuset expected_cpus(const struct board *board, const struct expect *expect)
 {
 	struct cpuset cpus = expect->etm_all ? board->present : board_traceable(board);

@@ -5,6 +5,7 @@
 #include "base/clock.h"
 #include "base/text.h"
 #include "base/units.h"
+#include "measure/cpus.h"
 
 /* PMSIRR_EL1 holds more, but a program is then hardly sampled at all. */
 #define MAX_PERIOD BIT(24)
@@ -22,6 +23,7 @@ struct study {
 	struct measurement *found;
 	u64 least_ring; /* of any run but the sliced ones */
 	u64 last_bytes; /* of the latest timed run */
+	u64 lossy_period; /* the longest that has lost samples */
 };
 
 static bool is_spe(const struct study *study)
@@ -31,12 +33,13 @@ static bool is_spe(const struct study *study)
 
 /*
  * A TRBE stops at the watermark, which perf puts half way along the ring. A TMC is emptied in one
- * block when the thread leaves its CPU, and perf lets half of the ring go unread.
+ * block when the thread leaves its CPU, and perf lets half of the ring go unread. A thread that
+ * moved between TRBEs may stay with one the next time.
  */
 static u64 ring_for(const struct tally *tally)
 {
 	if (tally->trbe_end)
-		return WITH_MARGIN(2 * tally->trbe_end);
+		return WITH_MARGIN(2 * MAX(tally->trbe_end, tally->threaded ? 0 : tally->bytes));
 	return MIN(WITH_MARGIN(tally->bytes), 2 * tally->largest_block);
 }
 
@@ -49,28 +52,31 @@ static PRINTF(5, 6) int run(struct study *study, struct run_options options,
 	fprintf(study->progress, "measure: %s\n", step);
 	if (meter_run(study->setup, study->program, &options, reading, err))
 		return -1;
+	study->found->threaded |= reading->tally.threaded;
 	if (!options.slice_ms)
 		study->least_ring = MAX(study->least_ring, ring_for(&reading->tally));
 	if (!options.ring || reading->tally.bytes)
 		return 0;
 	error_write(err, "the program gave no trace with %s", study->setup->event);
-	return error_fix(
-		err,
-		"\"sightline run\" tells whether the board works; a set-user-ID program cannot be traced%s",
-		is_spe(study) ? "; a short program needs a short period" : "");
+	if (!is_spe(study))
+		return -1;
+	return error_fix(err, "take a shorter period or fewer filters, or run the program for longer");
 }
 
 /* Reading the trace is slow, so this run is not timed. It warms the caches for the others. */
-static int look_for_overflows(struct study *study, struct error *err)
+static int warm_up(struct study *study, struct error *err)
 {
-	struct run_options options = { .ring = study->setup->max_ring, .scan_limit = UINT64_MAX };
+	struct run_options options = { .scan_limit = UINT64_MAX, .checks_escapes = true };
 	struct reading reading;
 
 	if (is_spe(study))
-		return run(study, (struct run_options){ 0 }, &reading, err, "warming up");
+		return run(study, options, &reading, err, "warming up");
+	options.ring = study->setup->max_ring;
 	if (run(study, options, &reading, err, "warming up, and looking for FIFO overflows"))
 		return -1;
+	/* Only the ring's losses can be the decoder's fault. */
 	study->found->lost.fifo = reading.tally.lost.fifo;
+	study->found->lost.sink = reading.tally.lost.sink;
 	study->found->scanned = reading.scanned;
 	if (reading.scanned || losses_any(&reading.tally.lost))
 		return 0;
@@ -117,7 +123,8 @@ static int time_rounds(struct study *study, bool until_loss, struct error *err)
 	const char *event = study->setup->event;
 	u64 rounds = found->rounds;
 
-	found->lost = (struct losses){ .fifo = found->lost.fifo };
+	if (is_spe(study))
+		found->lost = (struct losses){ 0 };
 	copy_text(found->event, event);
 	for (u64 i = 0; i < rounds; i++) {
 		struct reading on, off;
@@ -160,7 +167,9 @@ static int time_periods(struct study *study, struct error *err)
 		event_set_term(event, "period", period);
 		if (time_rounds(study, true, err))
 			return -1;
-		if (!losses_any(&found->lost))
+		if (losses_any(&found->lost))
+			study->lossy_period = period;
+		else
 			found->period = period;
 		if (study->last_bytes < MIN_SEARCH_PAGES * study->setup->board->page_size)
 			break;
@@ -234,20 +243,25 @@ static int find_ring(struct study *study, struct error *err)
 int measure_program(struct setup *setup, struct program *program, u64 rounds, FILE *progress,
 		    struct measurement *found, struct error *err)
 {
-	struct study study = { setup, program, progress, found, 0, 0 };
+	struct study study = { setup, program, progress, found, 0, 0, 0 };
+	enum perf_scope scope = setup_perf_scope(setup);
 
 	*found = (struct measurement){ .rounds = rounds };
 	if (program_loses_input(program))
 		fputs("measure: a pipe cannot be read once for each run, so the program gets no input\n",
 		      progress);
-	if (look_for_overflows(&study, err) ||
+	if (check_cpus(setup, program, err) || warm_up(&study, err) ||
 	    (is_spe(&study) ? time_periods(&study, err) : time_rounds(&study, false, err)) ||
 	    find_rates(&study, err))
 		return -1;
-	found->lossless = !losses_any(&found->lost);
+	found->lossless = !losses_any(&found->lost) &&
+			  (!is_spe(&study) || event_term(setup->event, "period") > study.lossy_period);
 	if (!found->lossless && found->period > event_term(setup->event, "period")) {
 		event_set_term(setup->event, "period", found->period);
 		found->lossless = true;
 	}
-	return found->lost.ring && !found->lossless ? 0 : find_ring(&study, err);
+	if ((found->lossless || !found->lost.ring) && find_ring(&study, err))
+		return -1;
+	found->lossless &= scope == PERF_ALL_THREADS || (scope == PERF_FIRST_THREAD && !found->threaded);
+	return 0;
 }

@@ -24,7 +24,8 @@ struct measurement {
 	u64 scanned;		      /* bytes in which FIFO overflows were looked for */
 	u64 ring;      /* the smallest that adds no loss; 0 if even the largest does */
 	u64 period;    /* SPE's shortest that loses nothing; 0 if none was found */
-	bool lossless; /* nothing is lost with the setup's event and that ring */
+	bool threaded; /* the program starts threads or children */
+	bool lossless; /* the perf line, with the setup's event and that ring, loses nothing */
 };
 
 /*

@@ -1,6 +1,5 @@
 // SPDX-License-Identifier: MIT
-/* Sleeps and wakes as "perf record" does, since a TMC is emptied whenever its thread is preempted.
- */
+/* Sleeps and wakes as "perf record" does, since preempting a thread empties its TMC. */
 #include "measure/meter.h"
 
 #include <poll.h>
@@ -11,6 +10,8 @@
 #include "measure/reader.h"
 
 #define NEVER UINT64_MAX
+/* A program's user time may include its exec and its exit, which no event sees. */
+#define UNSEEN_US (100 * MS_US)
 
 struct meter {
 	const struct run_options *options;
@@ -18,7 +19,8 @@ struct meter {
 	struct reading *reading;
 	VEC(struct reader) readers;
 	VEC(struct pollfd) watched;
-	struct counter counter;
+	struct counter instructions, time_inside, time_outside; /* of the setup's CPUs */
+	bool detached; /* the kernel has taken the events from the running program */
 	u64 release_at;				  /* in microseconds, as are the slice's times */
 	u64 slice_start, slice_end, before_slice; /* before_slice is in bytes */
 };
@@ -30,7 +32,9 @@ static void meter_free(struct meter *meter)
 		reader_close(reader);
 	vec_free(&meter->readers);
 	vec_free(&meter->watched);
-	counter_close(&meter->counter);
+	counter_close(&meter->instructions);
+	counter_close(&meter->time_inside);
+	counter_close(&meter->time_outside);
 }
 
 static void watch(struct meter *meter, int fd)
@@ -67,9 +71,34 @@ static int open_events(struct meter *meter, const struct setup *setup, struct er
 			watch(meter, ring->fd);
 	}
 	if (options->counts_instructions)
-		counter_open(&meter->counter, PERF_TYPE_HARDWARE, PERF_COUNT_HW_INSTRUCTIONS,
+		counter_open(&meter->instructions, PERF_TYPE_HARDWARE, PERF_COUNT_HW_INSTRUCTIONS,
 			     program->pid, &setup->cpus, event_levels(setup->event));
 	return program->argv ? 0 : switch_all(meter, true, err);
+}
+
+static void open_clocks(struct meter *meter, const struct setup *setup)
+{
+	struct cpuset others = cpuset_minus(&setup->board->online, &setup->cpus);
+
+	counter_open(&meter->time_inside, PERF_TYPE_SOFTWARE, PERF_COUNT_SW_TASK_CLOCK,
+		     meter->program->pid, &setup->cpus, LEVELS_USER);
+	counter_open(&meter->time_outside, PERF_TYPE_SOFTWARE, PERF_COUNT_SW_TASK_CLOCK,
+		     meter->program->pid, &others, LEVELS_USER);
+}
+
+/* The kernel flags neither of these losses. */
+static int check_escapes(const struct meter *meter, const struct setup *setup, struct error *err)
+{
+	u64 seen_us = counter_read(&meter->time_inside) / US_NS;
+
+	if (counter_read(&meter->time_outside))
+		return error_set(err, "the program moved itself off cpu%s, and so out of the trace",
+				 cpuset_text(&setup->cpus).text);
+	if (!meter->detached &&
+	    (!meter->time_inside.fds.len || meter->program->user_us <= 2 * seen_us + UNSEEN_US))
+		return 0;
+	error_write(err, "the kernel stopped tracing the program, or a child, at an exec");
+	return error_fix(err, "a program that is set-user-ID, has capabilities or is unreadable cannot be traced; measure a plain copy");
 }
 
 static int count_all(struct meter *meter, struct error *err)
@@ -126,13 +155,18 @@ static int next_slice(struct meter *meter, struct error *err)
 static void sleep_until_needed(struct meter *meter)
 {
 	u64 until = MIN(meter->release_at, meter->slice_end), now = clock_us();
+	bool hung_up = false;
 
 	poll(meter->watched.items, meter->watched.len,
 	     until == NEVER ? -1 : (int)DIV_ROUND_UP(until - MIN(until, now), MS_US));
 	/* An event whose task has gone says so for ever. */
-	vec_for_each(each, &meter->watched)
-		if (each->revents & POLLHUP)
-			each->fd = -1;
+	vec_for_each(each, &meter->watched) {
+		if (!(each->revents & POLLHUP))
+			continue;
+		each->fd = -1;
+		hung_up = true;
+	}
+	meter->detached |= hung_up && program_lives_on(meter->program);
 }
 
 static int follow(struct meter *meter, struct error *err)
@@ -156,7 +190,7 @@ static int sum_up(struct meter *meter, struct error *err)
 	struct reading *reading = meter->reading;
 	struct tally *tally = &reading->tally;
 
-	reading->instructions = counter_read(&meter->counter);
+	reading->instructions = counter_read(&meter->instructions);
 	vec_for_each(reader, &meter->readers) {
 		reading->scanned += reader->scanned;
 		tally->lost.ring += !tally->lost.ring && recorder_lost(&reader->recorder);
@@ -183,11 +217,15 @@ int meter_run(const struct setup *setup, struct program *program, const struct r
 	if (program_fork(program, &setup->cpus, err) ||
 	    (options->ring && open_events(&meter, setup, err)))
 		return -1;
+	if (options->checks_escapes)
+		open_clocks(&meter, setup);
 	begin_slice(&meter);
 	start = meter.slice_start;
 	program_release(program);
 	if (follow(&meter, err))
 		return -1;
 	reading->elapsed_us = clock_us() - start;
-	return end_slice(&meter, err) ? -1 : sum_up(&meter, err);
+	if (end_slice(&meter, err) || check_escapes(&meter, setup, err))
+		return -1;
+	return sum_up(&meter, err);
 }

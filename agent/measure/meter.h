@@ -16,6 +16,7 @@ struct run_options {
 	u64 slice_ms;	/* if not 0, the trace is stopped so often, which empties the sinks */
 	u64 scan_limit; /* as in struct reader */
 	bool counts_instructions;
+	bool checks_escapes; /* fail if part of the program runs where no event follows */
 };
 
 struct reading {

@@ -6,8 +6,10 @@
 #include <fcntl.h>
 #include <sched.h>
 #include <string.h>
+#include <sys/resource.h>
 #include <sys/signalfd.h>
 #include <sys/stat.h>
+#include <sys/syscall.h>
 #include <sys/wait.h>
 
 #include "base/clock.h"
@@ -20,6 +22,9 @@
 #define EXIT_NOT_FOUND 127
 /* For a program to clean up after an interrupt. */
 #define GRACE_MS 2000
+/* In /proc/PID/stat, so many spaces lie between the name and the flags. */
+#define SPACES_TO_FLAGS 7
+#define PF_EXITING 4
 
 int program_open(struct program *program, struct error *err)
 {
@@ -108,12 +113,28 @@ void program_release(struct program *program)
 }
 
 /* The program stays a zombie, so that no other process can take the number of its group. */
-static siginfo_t peek(const struct program *program, int states)
+static siginfo_t peek(struct program *program, int states)
 {
+	/* The kernel's struct rusage, which starts with the user time, is made of longs. */
+	long usage[sizeof(struct rusage) / sizeof(long)] = { 0 };
 	siginfo_t info = { 0 };
 
-	waitid(P_PID, (id_t)program->pid, &info, states | WNOHANG | WNOWAIT);
+	syscall(SYS_waitid, P_PID, program->pid, &info, states | WNOHANG | WNOWAIT, usage);
+	program->user_us = (u64)usage[0] * SECOND_MS * MS_US + (u64)usage[1];
 	return info;
+}
+
+bool program_lives_on(const struct program *program)
+{
+	AUTO_FREE char *path = xasprintf("/proc/%d/stat", program->pid);
+	int fd = open(path, O_RDONLY | O_CLOEXEC);
+	char text[256] = "";
+	const char *at = fd >= 0 && read(fd, text, sizeof(text) - 1) > 0 ? strrchr(text, ')') : NULL;
+
+	close_fd(&fd);
+	for (int i = 0; at && i < SPACES_TO_FLAGS; i++)
+		at = strchr(at + 1, ' ');
+	return at && !(strtoul(at, NULL, 10) & PF_EXITING);
 }
 
 static int interrupt(struct program *program, int number, struct error *err)

@@ -16,6 +16,7 @@ struct program {
 	sigset_t old_mask; /* for the program */
 	off_t input_start; /* of standard input; -1 if the input cannot be read again */
 	int pid, gate;
+	u64 user_us; /* of the run that has ended, with the children that were waited for */
 	int status; /* what to exit with after an error: the program's status, or 128 + a signal */
 };
 
@@ -29,5 +30,7 @@ int program_fork(struct program *program, const struct cpuset *cpus, struct erro
 void program_release(struct program *program);
 /* Returns 0 while the program runs, 1 once the program has ended with status 0, or -1. */
 int program_poll(struct program *program, struct error *err);
+/* Whether the program has not even begun to exit. */
+bool program_lives_on(const struct program *program);
 /* Kills whatever is left of the program's process group. */
 void program_reap(struct program *program);

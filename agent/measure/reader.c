@@ -121,6 +121,8 @@ static int count_ring(struct reader *reader, struct ring *ring, struct aux_block
 		block.offset = cursor_u64(&body);
 		block.reported_size = cursor_u64(&body);
 		block.flags = cursor_u64(&body);
+		cursor_u32(&body); /* the process */
+		tally->threaded |= (int)cursor_u32(&body) != ring->tid;
 		count_block(reader, &block, tail, tally);
 		if (reader->scan_limit && block.reported_size)
 			*vec_push(&blocks->list) = block;

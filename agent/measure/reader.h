@@ -16,8 +16,7 @@ struct reader {
 	VEC(struct ring_state) states; /* one for each ring */
 	u64 scan_limit; /* of each block, so many bytes are searched for Overflow packets */
 	u64 scanned;
-	bool wakes; /* perf would wake now: a ring has passed its watermark, or has stopped its
-		       event */
+	bool wakes; /* as perf would: a ring has passed its watermark, or has stopped */
 };
 
 /* Close the reader on error too. */

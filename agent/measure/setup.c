@@ -18,6 +18,8 @@
 /* An AUX watermark has 32 bits. */
 #define MAX_RING GIB
 #define MIN_RING_PAGES 4
+/* For a user with a limit. Given "-m ,SIZE", perf would spend all of perf_event_mlock_kb on data. */
+#define PERFS_DATA_RING (256 * KIB)
 
 static int refuse(struct error *err, const char *option)
 {
@@ -129,13 +131,18 @@ static const struct sink *sink_of(const struct setup *setup, int cpu)
 	return NULL;
 }
 
-/* An event names a single sink. With no name, the kernel might take a sink that is to be avoided.
- */
+/* Left to itself, the kernel might take a sink that is to be avoided. */
+static bool must_name_sink(const struct setup *setup)
+{
+	return setup->sink[0] || cpuset_count(&setup->board->etm.near_avoided);
+}
+
+/* An event can name only a single sink. */
 static void group_by_sink(struct setup *setup)
 {
 	const struct board *board = setup->board;
 	struct cpuset cpus = board_traceable(board);
-	bool single = setup->sink[0] || cpuset_count(&board->etm.near_avoided);
+	bool single = must_name_sink(setup);
 	const struct sink *first = NULL;
 
 	cpuset_for_each(cpu, &cpus) {
@@ -163,17 +170,30 @@ static void group_by_pmu(struct setup *setup)
 }
 
 /* A term that the user has set, even to 0, stands. */
-static void add_default(struct setup *setup, const char *name, bool possible)
+static void add_default(struct setup *setup, const char *name, bool on)
 {
+	const char *end = strrchr(setup->event, '/');
+	AUTO_FREE char *event = xasprintf("%.*s%s%s%s%s", (int)(end - setup->event), setup->event,
+					  end[-1] == '/' ? "" : ",", name, on ? "" : "=0", end);
 	struct event_term term;
 
 	for (size_t offset = 0; event_next_term(setup->event, &offset, &term);)
-		possible &= strcmp(term.name, name) != 0;
-	if (possible)
-		event_set_term(setup->event, name, 1);
+		if (!strcmp(term.name, name))
+			return;
+	copy_text(setup->event, event);
 }
 
-/* To tell threads and CPUs apart, perf 6.12 adds these to an event with a ring for each CPU. */
+static bool reaches_all(const struct board *board, const struct cpuset *cpus)
+{
+	struct cpuset others = cpuset_minus(&board->online, cpus);
+
+	return !cpuset_count(&others);
+}
+
+/*
+ * To tell threads and CPUs apart, perf 6.12 adds these to an event with a ring for each CPU. If a
+ * tracer lacks one, perf refuses to record unless the event turns the term off.
+ */
 static void add_perfs_terms(struct setup *setup)
 {
 	const struct sink *sink = &setup->groups.items[0].sink;
@@ -190,7 +210,9 @@ static void add_perfs_terms(struct setup *setup)
 	}
 	add_default(setup, "contextid", contexts);
 	add_default(setup, "timestamp", timestamps);
-	add_default(setup, sink_term, setup->groups.len == 1 && sink->kind != SINK_TRBE);
+	if (setup->groups.len == 1 && sink->kind != SINK_TRBE &&
+	    (must_name_sink(setup) || reaches_all(setup->board, &sink->cpus)))
+		add_default(setup, sink_term, true);
 }
 
 static int check_terms(const struct setup *setup, struct error *err)
@@ -224,15 +246,16 @@ static u64 cost_with(const struct setup *setup, u64 ring)
 	return total;
 }
 
-/* As perf_mmap() counts: kernel.perf_event_mlock_kb for each online CPU, then RLIMIT_MEMLOCK. */
-static bool may_lock(const struct setup *setup, u64 ring)
+/*
+ * As perf_mmap() counts: kernel.perf_event_mlock_kb for each online CPU, then RLIMIT_MEMLOCK. perf
+ * maps rings for every online CPU, even under taskset.
+ */
+static bool may_lock(const struct board *board, u64 ring)
 {
-	const struct board *board = setup->board;
-	u64 each = board->page_size + setup->groups.items[0].data_size + ring;
-	u64 locked = each * cpuset_count(&setup->cpus);
-	u64 allowed = board->limits.mlock * cpuset_count(&board->online);
+	u64 each = board->page_size + PERFS_DATA_RING + ring;
+	u64 beyond = (each - MIN(each, board->limits.mlock)) * cpuset_count(&board->online);
 
-	return board->limits.may_lock || locked - MIN(locked, allowed) <= board->limits.memlock;
+	return board->limits.may_lock || beyond <= board->limits.memlock;
 }
 
 /* The program is left half of the memory that the board can spare. */
@@ -247,7 +270,7 @@ static int size_rings(struct setup *setup, struct error *err)
 		return error_fix(err, "raise --memory to at least %s", size_text(needed).text);
 	}
 	setup->min_ring = ring;
-	while (ring < MAX_RING && cost_with(setup, 2 * ring) <= limit && may_lock(setup, 2 * ring))
+	while (ring < MAX_RING && cost_with(setup, 2 * ring) <= limit && may_lock(setup->board, 2 * ring))
 		ring *= 2;
 	setup->max_ring = ring;
 	return 0;
@@ -287,7 +310,7 @@ void setup_free(struct setup *setup)
 	vec_free(&setup->groups);
 }
 
-bool setup_covers_board(const struct setup *setup)
+enum perf_scope setup_perf_scope(const struct setup *setup)
 {
 	const struct board *board = setup->board;
 	const struct sink *sink = &setup->groups.items[0].sink;
@@ -295,11 +318,13 @@ bool setup_covers_board(const struct setup *setup)
 
 	/* perf itself keeps an SPE event to its PMU's CPUs. */
 	if (event_pmu(setup->event) == PMU_SPE)
-		return true;
+		return PERF_ALL_THREADS;
+	if (!reaches_all(board, &board->etm.cpus))
+		return PERF_WHOLE_CPUS;
 	cpuset_for_each(cpu, &board->online)
 		if (named ? !cpuset_has(&sink->cpus, cpu) : !board_default_sink(board, cpu))
-			return false;
-	return true;
+			return PERF_FIRST_THREAD;
+	return PERF_ALL_THREADS;
 }
 
 u64 setup_min_period(const struct setup *setup)
@@ -332,17 +357,22 @@ static void add_shell_word(struct buf *line, const char *word)
 char *setup_perf_command(const struct setup *setup, u64 ring, char *const *argv)
 {
 	AUTO_FREE char *event = xasprintf("%s%s", setup->pmu, strchr(setup->event, '/'));
-	struct cpuset others = cpuset_minus(&setup->board->online, &setup->cpus);
+	enum perf_scope scope = setup_perf_scope(setup);
+	CLEANUP(buf_free) struct buf cpus = { 0 };
 	struct buf line = { 0 };
 
-	if (cpuset_count(&others)) {
-		buf_printf(&line, "taskset -c ");
-		cpuset_format(&setup->cpus, &line);
-		buf_printf(&line, " ");
-	}
-	buf_printf(&line, "perf record%s -e", setup_covers_board(setup) ? "" : " --per-thread");
+	cpuset_format(&setup->cpus, &cpus);
+	if (!reaches_all(setup->board, &setup->cpus))
+		buf_printf(&line, "taskset -c %s ", cpus.data);
+	buf_printf(&line, "perf record%s", scope == PERF_FIRST_THREAD ? " --per-thread" : "");
+	if (scope == PERF_WHOLE_CPUS)
+		buf_printf(&line, " -C %s", cpus.data);
+	buf_printf(&line, " -e");
 	add_shell_word(&line, event);
-	buf_printf(&line, " -m ,%" PRIu64 "K --", ring / KIB);
+	buf_printf(&line, " -m ");
+	if (!setup->board->limits.may_lock)
+		buf_printf(&line, "%" PRIu64 "K", (u64)(PERFS_DATA_RING / KIB));
+	buf_printf(&line, ",%" PRIu64 "K --", ring / KIB);
 	for (; *argv; argv++)
 		add_shell_word(&line, *argv);
 	return line.data;

@@ -17,10 +17,17 @@ struct setup {
 	char pmu[32];		/* as perf is to be told: "arm_spe_1" if only that PMU is meant */
 	char sink[48];		/* as the user named the sink; "" for each CPU's best */
 	struct cpuset cpus;
-	VEC(struct record_config)
-	groups; /* one for each shared sink, for the TRBEs, or for each SPE PMU */
+	/* One for each shared sink, for the TRBEs, or for each SPE PMU. */
+	VEC(struct record_config) groups;
 	u64 memory;
 	u64 min_ring, max_ring;
+};
+
+/* What perf can record with the setup's event. */
+enum perf_scope {
+	PERF_ALL_THREADS,
+	PERF_FIRST_THREAD, /* to follow threads, perf must open the event on every CPU */
+	PERF_WHOLE_CPUS,   /* without -C, perf refuses a board on which some CPU has no tracer */
 };
 
 #define SETUP(name) CLEANUP(setup_free) struct setup name = { 0 }
@@ -36,8 +43,7 @@ void setup_free(struct setup *setup);
 
 /* Whether the sink is among those that the user asked for. */
 bool setup_wants(const struct setup *setup, const struct sink *sink);
-/* Whether perf can open the event on every CPU, as it must to follow all of a program's threads. */
-bool setup_covers_board(const struct setup *setup);
+enum perf_scope setup_perf_scope(const struct setup *setup);
 /* The shortest period that every SPE PMU takes. */
 u64 setup_min_period(const struct setup *setup);
 

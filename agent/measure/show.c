@@ -90,8 +90,12 @@ static void advise_on_etm(const struct setup *setup, const struct measurement *f
 		printf("The program makes %s %s of trace. Raise --memory, or give perf a --filter.\n",
 		       found->rates_lost ? "over" : "about",
 		       bytes_text((double)found->mean_rate * found->traced_us.median / 1e6).text);
-	if (!setup_covers_board(setup))
-		puts("Not every CPU reaches the sink, so perf can follow only the program's first thread.");
+	if (setup_perf_scope(setup) == PERF_FIRST_THREAD && found->threaded)
+		puts("Not every CPU reaches the sink, so perf can follow only the program's first thread,\n"
+		     "and loses the trace of the others.");
+	if (setup_perf_scope(setup) == PERF_WHOLE_CPUS)
+		puts("Some CPU has no tracer, so perf can record only whole CPUs. Whatever else runs there\n"
+		     "adds trace, for which this ring may be too small.");
 }
 
 static void advise(const struct setup *setup, const struct measurement *found)

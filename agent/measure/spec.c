@@ -27,6 +27,8 @@ static int add_term(struct setup *setup, char *term, struct buf *terms, struct e
 	if (!isalpha((u8)*name) || glob_matches_any(for_samples, ARRAY_SIZE(for_samples), name) ||
 	    (!strcmp(name, "period") && !strcmp(setup->pmu, "cs_etm")))
 		return error_set(err, "%s has no term \"%s\"", setup->pmu, name);
+	if (!strcmp(name, "sinkid"))
+		return error_set(err, "name the sink, as in @tmc_etr0, in place of sinkid");
 	if (term && parse_count(term, &value, err))
 		return error_context(err, "%s", name);
 	if (!value && !strcmp(name, "period"))

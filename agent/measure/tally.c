@@ -11,11 +11,18 @@ static bool filled_the_sink(const struct record_config *config, u64 size)
 	       size + FULL_MARGIN >= config->sink_size;
 }
 
+/* A TMC that has wrapped gives all that it holds, whether or not its driver flags the block. */
+static bool wrapped(const struct record_config *config, u64 size)
+{
+	return size + FULL_MARGIN >= config->aux_size ||
+	       (size && size == config->sink_size && config->sink.kind != SINK_ETR);
+}
+
 void tally_block(struct tally *tally, const struct record_config *config,
 		 const struct aux_block *block, u64 tail)
 {
-	bool etm = event_pmu(config->event) == PMU_ETM,
-	     trbe = etm && config->sink.kind == SINK_TRBE;
+	bool etm = event_pmu(config->event) == PMU_ETM;
+	bool trbe = etm && config->sink.kind == SINK_TRBE, tmc = etm && !trbe;
 	u64 size = block->reported_size, end = block->offset + size;
 
 	tally->bytes += size;
@@ -24,11 +31,11 @@ void tally_block(struct tally *tally, const struct record_config *config,
 		tally->trbe_end = MAX(tally->trbe_end, end);
 	tally->lost.collisions +=
 		!!(block->flags & (PERF_AUX_FLAG_COLLISION | (trbe ? PERF_AUX_FLAG_PARTIAL : 0)));
-	if (!(block->flags & PERF_AUX_FLAG_TRUNCATED))
+	if (!(block->flags & PERF_AUX_FLAG_TRUNCATED) && !(tmc && wrapped(config, size)))
 		return;
 	if (!size && end - tail < config->aux_size / 2)
 		tally->refusals++;
-	else if (etm && !trbe && filled_the_sink(config, size))
+	else if (tmc && filled_the_sink(config, size))
 		tally->lost.sink++;
 	else
 		tally->lost.ring++;

@@ -36,14 +36,15 @@ void print_node(struct buf *out, struct document *document, yaml_node_t *node, i
 		buf_printf(out, "\n");
 		return;
 	}
-	buf_printf(out, "\n");
 	if (node->type == YAML_SEQUENCE_NODE) {
+		buf_printf(out, "%s\n", node_item(document, node, 0) ? "" : " []");
 		for (size_t i = 0; (item = node_item(document, node, i)); i++) {
 			buf_printf(out, "%*s-", indent, "");
 			print_node(out, document, item, indent + 2);
 		}
 		return;
 	}
+	buf_printf(out, "%s\n", node->data.mapping.pairs.start < node->data.mapping.pairs.top ? "" : " {}");
 	for (yaml_node_pair_t *pair = node->data.mapping.pairs.start;
 	     pair < node->data.mapping.pairs.top; pair++) {
 		buf_printf(out, "%*s", indent, "");

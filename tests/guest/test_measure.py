@@ -18,7 +18,8 @@ ETF_SIZE = 64 * KIB
 TOLERANCE = 0.02
 TRUNCATED, COLLISION = 1, 8
 # Some 200 KiB of trace. Through an ETR, a quarter of the advised ring is then under a third of it.
-WALK = "sightline workload walk --count 6500"
+WALK = "sightline workload walk --count 24000"
+SHORT_WALK = "sightline workload walk --count 6500"
 
 PRELUDE = """
 try() {
@@ -28,9 +29,11 @@ try() {
 	"$@" >/out/$name 2>/out/$name.err || status=$?
 	echo $status >/out/$name.status
 }
+echo user:x:1000:1000::/:/bin/sh >>/etc/passwd
+perf_line() { sed -n 's/^ "perf_command": "\\(.*\\)"}$/\\1/p' /out/$1; }
 # Runs the line that "measure" advised, with the ring divided by $2.
 advised() {
-	line=$(sed -n 's/^ "perf_command": "\\(.*\\)"}$/\\1/p' /out/$1)
+	line=$(perf_line $1)
 	ring=$(echo "$line" | sed 's/.* -m ,\\([0-9]*\\)K .*/\\1/')
 	options="-q --no-bpf-event -N -B -o /out/$1.$2.data -m ,$((ring / $2))K"
 	sh -c "$(echo "$line" | sed "s|-m ,[0-9]*K|$options|")" >/dev/null
@@ -174,9 +177,19 @@ def test_an_interrupt_leaves_no_process(virtual):
 
 @pytest.mark.soak
 def test_the_advice_holds_for_a_trbe_and_for_spe(tmp_path):
-    script = beside_perf("trbe") + beside_perf("spe", "--event arm_spe//u", f"{WALK}0")
+    script = beside_perf("trbe") + beside_perf("spe", "--event arm_spe//u", f"{SHORT_WALK}0")
     script += "try ceilings sightline measure --memory 4M --format json"
+    script += f"""
+    echo 2 >/proc/sys/kernel/perf_event_paranoid
+    mkdir -m 777 /home
+    as_user() {{ su user -c "cd /home; ulimit -l 64; $*"; }}
+    try user as_user sightline measure --format json --rounds 1 -- {SHORT_WALK}
+    largest=$(sed -n 's/.*"largest_ring": \\(.*\\),/\\1/p' /out/user)
+    try users_perf as_user "$(perf_line user | sed "s/,[0-9]*K/,$((largest / 1024))K -N -B/")"
+    """
     found = on_board(script, tmp_path, board="virtual-v9")
+    assert found.json("user")["largest_ring"] > 64 * KIB
+    assert found.status("users_perf") == 0, found.text("users_perf.err")
     found.assert_advice_holds("trbe")
     assert found.perf_saw("trbe", 4)[1] & COLLISION
     found.assert_advice_holds("spe")
@@ -210,12 +223,62 @@ def test_a_broken_board_gets_no_advice(fault, tmp_path):
         assert (found.status(name), found.text(name)) == (1, ""), found.text(f"{name}.err")
 
 
+@pytest.fixture(scope="module")
+def uneven(tmp_path_factory) -> Results:
+    """cpu0 works, cpu1 has no tracer, and cpu2's tracer and SPE are dead."""
+    script = f"""
+    measure() {{ taskset -c 0 sightline measure --rounds 1 "$@"; }}
+    try dead_etm sightline measure -- taskset -c 0 {WALK}
+    try dead_spe sightline measure --event arm_spe -- taskset -c 0 {WALK}
+    try pinned measure -- taskset -c 1 {WALK}
+    cp /bin/sightline /in/sightline
+    chown 1000 /in/sightline
+    chmod u+s /in/sightline
+    try set_uid measure -- ./{WALK}
+    try set_uid_child measure -- sh -c './{SHORT_WALK}000; true'
+    try short_children measure --format json -- sh -c 'for i in $(seq 20); do /bin/true; done'
+    try whole_cpus measure --format json -- {WALK}
+    advised whole_cpus 1
+    try per_thread taskset -c 0 perf record --per-thread -e cs_etm//u -o /dev/null true
+    """
+    machine = {"cpus": 3, "without": ("etm1",), "fault": "dead_cpu,spe_dead_cpu"}
+    return on_board(script, tmp_path_factory.mktemp("uneven"), **machine)
+
+
+@pytest.mark.soak
+@pytest.mark.parametrize(
+    ("name", "message"),
+    [
+        ("dead_etm", "cpu2 gives no trace"),
+        ("dead_spe", "cpu2 gives no samples"),
+        ("pinned", "moved itself off cpu0"),
+        ("set_uid", "set-user-ID"),
+        ("set_uid_child", "set-user-ID"),
+    ],
+)
+def test_a_loss_that_the_kernel_does_not_flag_gets_no_advice(uneven, name, message):
+    assert (uneven.status(name), uneven.text(name)) == (1, "")
+    assert message in uneven.text(f"{name}.err")
+
+
+@pytest.mark.soak
+def test_the_time_that_children_take_to_exit_is_no_loss(uneven):
+    assert uneven.json("short_children")["aux_per_cpu"]
+
+
+@pytest.mark.soak
+def test_perf_takes_the_line_for_a_board_with_a_cpu_that_has_no_tracer(uneven):
+    assert "Not found on CPU 1" in uneven.text("per_thread.err")
+    assert uneven.perf_saw("whole_cpus", 1)[0] >= uneven.json("whole_cpus")["trace_bytes"]["min"]
+    assert uneven.status("whole_cpus") == 1
+
+
 @pytest.mark.soak
 def test_memory_does_not_grow_with_the_programs_length(tmp_path):
     script = f"""
     for count in 2 150; do
         try $count time -o /out/$count.rss -f %M sightline measure --rounds 1 --memory 6M \\
-            --format json -- sh -c "for i in \\$(seq $count); do {WALK}; done"
+            --format json -- sh -c "for i in \\$(seq $count); do {SHORT_WALK}; done"
     done
     """
     found = on_board(script, tmp_path)

@@ -176,7 +176,7 @@ def test_tune_does_not_take_a_fault_for_what_the_board_should_have(tmp_path):
 def test_tune_keeps_what_the_profile_expects_and_how_the_board_boots(tmp_path):
     text = """
     expect: {etm_cpus: 900-901, sinks: [etr, "0x20010000"], spe: true}
-    image: {console: "ttyS0,115200", ram: 0x80000000, drivers: {A: , B: [b, "c: d"]}}
+    image: {console: "ttyS0,115200", ram: 0x80000000, drivers: {A: , B: [b, "c: d"], C: []}}
     """
     run = on_host("tune", "--only=decode_*", "--profile", profile(tmp_path, text))
     tuned, wanted = yaml.safe_load(run.tap), yaml.safe_load(text)

@@ -47,6 +47,7 @@ static void a_slip_in_an_event_is_refused(void **state)
 		{ "cs_etm/period=5/u", "period" },
 		{ "cs_etm/cycacc,,/u", "no term" },
 		{ "cs_etm/@/u", "no term" },
+		{ "cs_etm/sinkid=7/u", "name the sink" },
 	};
 
 	(void)state;
@@ -93,9 +94,21 @@ static void each_loss_has_its_place(void **state)
 	assert_int_equal(tally_of(SINK_TRBE, 0, at_limit).lost.collisions, 1);
 }
 
+static void a_wrap_counts_even_if_the_driver_does_not_flag_it(void **state)
+{
+	struct aux_block etf = { .reported_size = 64 * KIB };
+	struct aux_block ring = { .reported_size = 256 * KIB - 16 };
+	struct tally tally = tally_of(SINK_ETR, 64 * KIB, etf);
+
+	(void)state;
+	assert_false(losses_any(&tally.lost));
+	assert_int_equal(tally_of(SINK_ETF, 64 * KIB, etf).lost.sink, 1);
+	assert_int_equal(tally_of(SINK_ETR, MIB, ring).lost.ring, 1);
+}
+
 static void the_perf_line_quotes_the_programs_words(void **state)
 {
-	struct board board = { .online = cpuset_of(0) };
+	struct board board = { .online = cpuset_of(0), .limits.may_lock = true };
 	SETUP(setup);
 	char *argv[] = { "./a", "b c", "it's", "", "$(x)", "two\nlines", NULL };
 	AUTO_FREE char *line = NULL;
@@ -147,6 +160,7 @@ int main(void)
 		cmocka_unit_test(events_as_people_type_them),
 		cmocka_unit_test(a_slip_in_an_event_is_refused),
 		cmocka_unit_test(each_loss_has_its_place),
+		cmocka_unit_test(a_wrap_counts_even_if_the_driver_does_not_flag_it),
 		cmocka_unit_test(the_perf_line_quotes_the_programs_words),
 		cmocka_unit_test(a_counter_follows_the_program_from_its_exec),
 	};
