@@ -21,8 +21,8 @@ struct study {
 	struct program *program;
 	FILE *progress;
 	struct measurement *found;
-	u64 least_ring; /* of any run but the sliced ones */
-	u64 last_bytes; /* of the latest timed run */
+	u64 least_ring;	  /* of any run but the sliced ones */
+	u64 last_bytes;	  /* of the latest timed run */
 	u64 lossy_period; /* the longest that has lost samples */
 };
 
@@ -60,7 +60,8 @@ static PRINTF(5, 6) int run(struct study *study, struct run_options options,
 	error_write(err, "the program gave no trace with %s", study->setup->event);
 	if (!is_spe(study))
 		return -1;
-	return error_fix(err, "take a shorter period or fewer filters, or run the program for longer");
+	return error_fix(err,
+			 "take a shorter period or fewer filters, or run the program for longer");
 }
 
 /* Reading the trace is slow, so this run is not timed. It warms the caches for the others. */
@@ -195,10 +196,14 @@ static int find_rates(struct study *study, struct error *err)
 		if (!found->rates_lost || options.slice_ms == SHORT_SLICE_MS)
 			break;
 	}
-	found->mean_rate =
-		found->lost.sink || found->lost.ring ?
-			bytes_per_second(reading.tally.bytes, reading.sliced_us) :
-			bytes_per_second((u64)found->bytes.median, (u64)found->traced_us.median);
+	found->mean_rate = bytes_per_second((u64)found->bytes.median, (u64)found->traced_us.median);
+	if (found->lost.sink || found->lost.ring) {
+		u64 sliced = bytes_per_second(reading.tally.bytes, reading.sliced_us);
+
+		/* Much of a short program may have run between two slices. */
+		found->rates_lost |= sliced < found->mean_rate;
+		found->mean_rate = MAX(found->mean_rate, sliced);
+	}
 	found->peak_rate = MAX(reading.peak_rate, found->mean_rate);
 	found->peak_ms = options.slice_ms;
 	return 0;
@@ -254,14 +259,16 @@ int measure_program(struct setup *setup, struct program *program, u64 rounds, FI
 	    (is_spe(&study) ? time_periods(&study, err) : time_rounds(&study, false, err)) ||
 	    find_rates(&study, err))
 		return -1;
-	found->lossless = !losses_any(&found->lost) &&
-			  (!is_spe(&study) || event_term(setup->event, "period") > study.lossy_period);
+	found->lossless =
+		!losses_any(&found->lost) &&
+		(!is_spe(&study) || event_term(setup->event, "period") > study.lossy_period);
 	if (!found->lossless && found->period > event_term(setup->event, "period")) {
 		event_set_term(setup->event, "period", found->period);
 		found->lossless = true;
 	}
 	if ((found->lossless || !found->lost.ring) && find_ring(&study, err))
 		return -1;
-	found->lossless &= scope == PERF_ALL_THREADS || (scope == PERF_FIRST_THREAD && !found->threaded);
+	found->lossless &=
+		scope == PERF_ALL_THREADS || (scope == PERF_FIRST_THREAD && !found->threaded);
 	return 0;
 }

@@ -20,8 +20,8 @@ struct meter {
 	VEC(struct reader) readers;
 	VEC(struct pollfd) watched;
 	struct counter instructions, time_inside, time_outside; /* of the setup's CPUs */
-	bool detached; /* the kernel has taken the events from the running program */
-	u64 release_at;				  /* in microseconds, as are the slice's times */
+	bool detached;	/* the kernel has taken the events from the running program */
+	u64 release_at; /* in microseconds, as are the slice's times */
 	u64 slice_start, slice_end, before_slice; /* before_slice is in bytes */
 };
 
@@ -98,7 +98,9 @@ static int check_escapes(const struct meter *meter, const struct setup *setup, s
 	    (!meter->time_inside.fds.len || meter->program->user_us <= 2 * seen_us + UNSEEN_US))
 		return 0;
 	error_write(err, "the kernel stopped tracing the program, or a child, at an exec");
-	return error_fix(err, "a program that is set-user-ID, has capabilities or is unreadable cannot be traced; measure a plain copy");
+	return error_fix(
+		err,
+		"a program that is set-user-ID, has capabilities or is unreadable cannot be traced; measure a plain copy");
 }
 
 static int count_all(struct meter *meter, struct error *err)

@@ -129,7 +129,8 @@ bool program_lives_on(const struct program *program)
 	AUTO_FREE char *path = xasprintf("/proc/%d/stat", program->pid);
 	int fd = open(path, O_RDONLY | O_CLOEXEC);
 	char text[256] = "";
-	const char *at = fd >= 0 && read(fd, text, sizeof(text) - 1) > 0 ? strrchr(text, ')') : NULL;
+	const char *at =
+		fd >= 0 && read(fd, text, sizeof(text) - 1) > 0 ? strrchr(text, ')') : NULL;
 
 	close_fd(&fd);
 	for (int i = 0; at && i < SPACES_TO_FLAGS; i++)

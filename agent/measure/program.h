@@ -17,7 +17,7 @@ struct program {
 	off_t input_start; /* of standard input; -1 if the input cannot be read again */
 	int pid, gate;
 	u64 user_us; /* of the run that has ended, with the children that were waited for */
-	int status; /* what to exit with after an error: the program's status, or 128 + a signal */
+	int status;  /* what to exit with after an error: the program's status, or 128 + a signal */
 };
 
 /* From here on, Ctrl-C and SIGTERM make the run that is under way, or the next run, fail. */

@@ -18,7 +18,8 @@
 /* An AUX watermark has 32 bits. */
 #define MAX_RING GIB
 #define MIN_RING_PAGES 4
-/* For a user with a limit. Given "-m ,SIZE", perf would spend all of perf_event_mlock_kb on data. */
+/* For a user with a limit. Given "-m ,SIZE", perf would spend all of perf_event_mlock_kb on data.
+ */
 #define PERFS_DATA_RING (256 * KIB)
 
 static int refuse(struct error *err, const char *option)
@@ -270,7 +271,8 @@ static int size_rings(struct setup *setup, struct error *err)
 		return error_fix(err, "raise --memory to at least %s", size_text(needed).text);
 	}
 	setup->min_ring = ring;
-	while (ring < MAX_RING && cost_with(setup, 2 * ring) <= limit && may_lock(setup->board, 2 * ring))
+	while (ring < MAX_RING && cost_with(setup, 2 * ring) <= limit &&
+	       may_lock(setup->board, 2 * ring))
 		ring *= 2;
 	setup->max_ring = ring;
 	return 0;

@@ -15,8 +15,8 @@ struct losses {
 
 struct tally {
 	u64 bytes, largest_block;
-	u64 trbe_end; /* how far a TRBE has written in its ring, laps included */
-	u64 refusals; /* the driver did not start, though the ring had room */
+	u64 trbe_end;  /* how far a TRBE has written in its ring, laps included */
+	u64 refusals;  /* the driver did not start, though the ring had room */
 	bool threaded; /* some trace is from a thread other than the first */
 	struct losses lost;
 };

@@ -44,7 +44,8 @@ void print_node(struct buf *out, struct document *document, yaml_node_t *node, i
 		}
 		return;
 	}
-	buf_printf(out, "%s\n", node->data.mapping.pairs.start < node->data.mapping.pairs.top ? "" : " {}");
+	buf_printf(out, "%s\n",
+		   node->data.mapping.pairs.start < node->data.mapping.pairs.top ? "" : " {}");
 	for (yaml_node_pair_t *pair = node->data.mapping.pairs.start;
 	     pair < node->data.mapping.pairs.top; pair++) {
 		buf_printf(out, "%*s", indent, "");

@@ -17,7 +17,7 @@ KIB = 1024
 ETF_SIZE = 64 * KIB
 TOLERANCE = 0.02
 TRUNCATED, COLLISION = 1, 8
-# Some 200 KiB of trace. Through an ETR, a quarter of the advised ring is then under a third of it.
+# Some 170 KiB of trace, which is over twice the ETF, and twice a quarter of the advised ring.
 WALK = "sightline workload walk --count 24000"
 SHORT_WALK = "sightline workload walk --count 6500"
 
@@ -105,7 +105,7 @@ def virtual(tmp_path_factory) -> Results:
     echo 'avoid_sinks: [etr]' >profile.yaml
     try avoided sightline measure --profile profile.yaml --sink etr -- true
     echo input >input
-    try rereads sightline measure --rounds 1 -- sh -c 'read -r line && echo $line >>/out/read' <input
+    try rereads sightline measure --rounds 1 -- sh -c 'read -r w && echo $w >>/out/read' <input
 
     sightline measure -- sh -c 'sleep 600 & echo >/started; wait' >/out/stopped 2>&1 &
     until [ -e /started ]; do sleep 0.1; done
