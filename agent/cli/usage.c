@@ -42,9 +42,12 @@ static void print_option(const struct option_def *option)
 void print_help(const struct command *command)
 {
 	bool has_options = command->groups[0].options;
+	const char *options = has_options ? " [OPTION]..." : "";
+	const char *operand = command->operand ? command->operand : "";
+	bool options_first = strstr(operand, "--");
 
-	printf("usage: sightline %s%s%s%s\n\n", command->name, command->operand ? " " : "",
-	       command->operand ? command->operand : "", has_options ? " [OPTION]..." : "");
+	printf("usage: sightline %s%s%s%s%s\n\n", command->name, options_first ? options : "",
+	       *operand ? " " : "", operand, options_first ? "" : options);
 	print_wrapped(command->description, 0);
 	if (has_options)
 		putchar('\n');

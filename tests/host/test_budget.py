@@ -9,6 +9,7 @@ import yaml
 
 from tests.support import trees
 from tests.support.harness import (
+    ARM64_AGENT,
     DECODE_CASES,
     HOST_AGENT,
     assert_passes,
@@ -166,7 +167,8 @@ def test_tune_does_not_take_a_fault_for_what_the_board_should_have(tmp_path):
         tree.write(f"{trees.CPU}/{name}", "900-903")
     tree.describe("etm", trees.etm_address(902), bound=False)
     tree.describe("spe", bound=False)
-    tune = (HOST_AGENT, "tune", "--only=decode_*")
+    # The agent looks for faults only on arm64.
+    tune = ("qemu-aarch64", ARM64_AGENT, "tune", "--only=decode_*")
     run = with_sysfs(tree.root, *tune, PERF_TEST_AUXTRACE_DECODER=str(tmp_path))
     expect = yaml.safe_load(run.tap)["expect"]
     assert (expect["etm_cpus"], expect["spe"]) == ("all", True)

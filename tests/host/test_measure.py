@@ -32,3 +32,8 @@ def test_absent_hardware_fails_if_the_profile_expects_it(profile, status, tmp_pa
     run = with_sysfs(tree.root, HOST_AGENT, "measure", "--profile", profile, "--", "true")
     assert (run.status, run.tap) == (status, "")
     assert run.stderr.startswith("sightline: ")
+
+
+def test_the_usage_line_has_the_options_before_the_program():
+    usage = on_host("measure", "--help").tap.splitlines()[0]
+    assert usage == "usage: sightline measure [OPTION]... [-- PROGRAM...]"

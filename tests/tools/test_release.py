@@ -287,6 +287,7 @@ def after_typing(keys: str, prefix: Path, directory: Path) -> str:
         ("run --keep ", "run --keep kept/"),
         ("run --repeat my", "run --repeat my"),
         ("decode my", r"decode my\ board.yaml "),
+        ("measure -- my", r"measure -- my\ board.yaml "),
         ("replay k", "replay kept/"),
         ("workload fra", "workload framed_leaf "),
     ],
