@@ -31,7 +31,7 @@ static int load(const char *dir, const char *sha256, struct dso_sources *sources
 	struct buf bytes = { 0 };
 
 	if (file_read(path, MAX_PROGRAM_SIZE, &bytes, err) ||
-	    sha256_check((u8 *)bytes.data, bytes.len, sha256, path, err)) {
+	    recording_verify_bytes((u8 *)bytes.data, bytes.len, sha256, path, err)) {
 		buf_free(&bytes);
 		return -1;
 	}

@@ -140,6 +140,18 @@ int recording_check_files(const struct recording *recording, u64 *size, struct e
 	return 0;
 }
 
+int recording_verify_bytes(const u8 *bytes, size_t size, const char *wanted, const char *path,
+			   struct error *err)
+{
+	char found[SHA256_DIGITS + 1];
+
+	sha256_hex(bytes, size, found);
+	if (strcmp(found, wanted) != 0)
+		return error_set(err, "%s is damaged: its sha256 is %s, not %s", path, found,
+				 wanted);
+	return 0;
+}
+
 int recording_verify(const struct recording *recording, enum recording_part part, const char *path,
 		     struct error *err)
 {
@@ -147,5 +159,5 @@ int recording_verify(const struct recording *recording, enum recording_part part
 
 	if (mapping_open(&file, path, err))
 		return error_context(err, "%s", path);
-	return sha256_check(file.bytes, file.size, recording->sha256[part], path, err);
+	return recording_verify_bytes(file.bytes, file.size, recording->sha256[part], path, err);
 }

@@ -46,6 +46,9 @@ char *recording_dir(const struct recording *recording, struct error *err);
 /* For a profile's recording: checks that its files are there, and adds their size in memory. */
 int recording_check_files(const struct recording *recording, u64 *size, struct error *err);
 
+/* Fails unless the bytes, which are those of the file at path, have the wanted digest. */
+int recording_verify_bytes(const u8 *bytes, size_t size, const char *wanted, const char *path,
+			   struct error *err);
 /* Checks that the file at path has the sha256 of that part. */
 int recording_verify(const struct recording *recording, enum recording_part part, const char *path,
 		     struct error *err);

@@ -82,15 +82,3 @@ void sha256_hex(const u8 *bytes, size_t size, char hex[SHA256_DIGITS + 1])
 	for (size_t i = 0; i < WORDS; i++)
 		sprintf(hex + 8 * i, "%08x", hash[i]);
 }
-
-int sha256_check(const u8 *bytes, size_t size, const char *wanted, const char *path,
-		 struct error *err)
-{
-	char found[SHA256_DIGITS + 1];
-
-	sha256_hex(bytes, size, found);
-	if (strcmp(found, wanted) != 0)
-		return error_set(err, "%s is damaged: its sha256 is %s, not %s", path, found,
-				 wanted);
-	return 0;
-}
