@@ -80,19 +80,17 @@ static int scan(struct reader *reader, const struct aux_blocks *blocks, struct t
 	return 0;
 }
 
-static void count_block(struct reader *reader, const struct aux_block *block, u64 tail,
-			struct tally *tally)
+static void count_block(struct reader *reader, const struct aux_block *block, struct tally *tally)
 {
 	const struct record_config *config = &reader->recorder.config;
 	const struct ring *ring = &reader->recorder.rings.items[block->owner];
 	struct ring_state *state = &reader->states.items[block->owner];
 
-	tally_block(tally, config, block, tail);
+	tally_block(tally, config, block);
 	state->end = block->offset + block->reported_size;
-	state->last_tail = ring->control->aux_tail;
 	state->stopped |= block->flags & PERF_AUX_FLAG_TRUNCATED;
-	reader->wakes |= state->stopped ||
-			 state->end / config->watermark > state->last_tail / config->watermark;
+	reader->wakes |= state->stopped || state->end / config->watermark >
+						   ring->control->aux_tail / config->watermark;
 }
 
 static int count_ring(struct reader *reader, struct ring *ring, struct aux_blocks *blocks,
@@ -100,7 +98,6 @@ static int count_ring(struct reader *reader, struct ring *ring, struct aux_block
 {
 	CLEANUP(perfdata_free) struct perfdata data = { 0 };
 	struct ring_state *state = &reader->states.items[ring->index];
-	u64 tail = state->last_tail;
 	struct perf_record record;
 	size_t offset = 0;
 	int more;
@@ -123,7 +120,7 @@ static int count_ring(struct reader *reader, struct ring *ring, struct aux_block
 		block.flags = cursor_u64(&body);
 		cursor_u32(&body); /* the process */
 		tally->threaded |= (int)cursor_u32(&body) != ring->tid;
-		count_block(reader, &block, tail, tally);
+		count_block(reader, &block, tally);
 		if (reader->scan_limit && block.reported_size)
 			*vec_push(&blocks->list) = block;
 	}

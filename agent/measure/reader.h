@@ -6,9 +6,8 @@
 #include "record/recorder.h"
 
 struct ring_state {
-	u64 end;       /* of the newest block that was counted */
-	u64 last_tail; /* the ring's tail before that block was counted */
-	bool stopped;  /* the kernel has disabled the event, after a loss */
+	u64 end;      /* of the newest block that was counted */
+	bool stopped; /* the kernel has disabled the event, after a loss */
 };
 
 struct reader {

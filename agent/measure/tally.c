@@ -19,7 +19,7 @@ static bool wrapped(const struct record_config *config, u64 size)
 }
 
 void tally_block(struct tally *tally, const struct record_config *config,
-		 const struct aux_block *block, u64 tail)
+		 const struct aux_block *block)
 {
 	bool etm = event_pmu(config->event) == PMU_ETM;
 	bool trbe = etm && config->sink.kind == SINK_TRBE, tmc = etm && !trbe;
@@ -33,7 +33,8 @@ void tally_block(struct tally *tally, const struct record_config *config,
 		!!(block->flags & (PERF_AUX_FLAG_COLLISION | (trbe ? PERF_AUX_FLAG_PARTIAL : 0)));
 	if (!(block->flags & PERF_AUX_FLAG_TRUNCATED) && !(tmc && wrapped(config, size)))
 		return;
-	if (!size && end - tail < config->aux_size / 2)
+	/* A block's room was set when the block began, by a tail that may have moved on since. */
+	if (!size && end < config->aux_size / 2)
 		tally->refusals++;
 	else if (tmc && filled_the_sink(config, size))
 		tally->lost.sink++;

@@ -16,14 +16,13 @@ struct losses {
 struct tally {
 	u64 bytes, largest_block;
 	u64 trbe_end;  /* how far a TRBE has written in its ring, laps included */
-	u64 refusals;  /* the driver did not start, though the ring had room */
+	u64 refusals;  /* the driver did not start, though the ring had never been half full */
 	bool threaded; /* some trace is from a thread other than the first */
 	struct losses lost;
 };
 
-/* tail is the oldest that the ring's tail can have been when the block began. */
 void tally_block(struct tally *tally, const struct record_config *config,
-		 const struct aux_block *block, u64 tail);
+		 const struct aux_block *block);
 
 void losses_add(struct losses *sum, const struct losses *more);
 

@@ -32,8 +32,10 @@ static u32 rotate(u32 word, int bits)
 static void schedule(u32 w[ROUNDS], const u8 *block)
 {
 	memcpy(w, block, BLOCK);
+#pragma GCC unroll 16
 	for (int t = 0; t < 16; t++)
 		w[t] = be32toh(w[t]);
+#pragma GCC unroll 16
 	for (int t = 16; t < ROUNDS; t++)
 		w[t] = (rotate(w[t - 2], 17) ^ rotate(w[t - 2], 19) ^ w[t - 2] >> 10) + w[t - 7] +
 		       (rotate(w[t - 15], 7) ^ rotate(w[t - 15], 18) ^ w[t - 15] >> 3) + w[t - 16];
@@ -46,6 +48,7 @@ static void add_block(u32 hash[WORDS], const u8 *block)
 	u32 w[ROUNDS];
 
 	schedule(w, block);
+#pragma GCC unroll 16
 	for (int t = 0; t < ROUNDS; t++) {
 		u32 t1 = h + (rotate(e, 6) ^ rotate(e, 11) ^ rotate(e, 25)) + ((e & f) ^ (~e & g)) +
 			 k[t] + w[t];

@@ -68,7 +68,7 @@ static struct tally tally_of(enum sink_kind kind, u64 sink_size, struct aux_bloc
 					.sink_size = sink_size };
 	struct tally tally = { 0 };
 
-	tally_block(&tally, &config, &block, 0);
+	tally_block(&tally, &config, &block);
 	return tally;
 }
 
@@ -90,6 +90,7 @@ static void each_loss_has_its_place(void **state)
 	assert_int_equal(tally_of(SINK_ETF, 64 * KIB, cut(250 * KIB, 6 * KIB - 16)).lost.ring, 1);
 	assert_int_equal(tally_of(SINK_ETR, MIB, cut(0, 256 * KIB - 16)).lost.ring, 1);
 	assert_int_equal(tally_of(SINK_ETR, MIB, cut(0, 0)).refusals, 1);
+	assert_int_equal(tally_of(SINK_ETR, MIB, cut(5 * MIB, 0)).lost.ring, 1);
 	assert_int_equal(tally_of(SINK_TRBE, 0, cut(252 * KIB, 0)).lost.ring, 1);
 	assert_int_equal(tally_of(SINK_TRBE, 0, at_limit).lost.collisions, 1);
 }
