@@ -14,11 +14,13 @@
 
 struct date date_now(void)
 {
-	time_t now = time(NULL);
 	struct date date = { "" };
+	struct timespec now;
 	struct tm utc;
 
-	if (!gmtime_r(&now, &utc) || utc.tm_year + 1900 < EARLIEST_YEAR ||
+	/* time() may lag by a tick, and so give a second that has passed. */
+	clock_gettime(CLOCK_REALTIME, &now);
+	if (!gmtime_r(&now.tv_sec, &utc) || utc.tm_year + 1900 < EARLIEST_YEAR ||
 	    snprintf(date.text, sizeof(date.text), "%d-%02d-%02dT%02d:%02d:%02dZ",
 		     utc.tm_year + 1900, utc.tm_mon + 1, utc.tm_mday, utc.tm_hour, utc.tm_min,
 		     utc.tm_sec) >= (int)sizeof(date.text))
