@@ -23,7 +23,7 @@ static void print_quoted(const char *text, bool utf8)
 static bool is_expected(const struct expect *expect, const struct sink *sink)
 {
 	vec_for_each(name, &expect->sinks.list)
-		if (sink->address && sink_matches(sink, *name) && isdigit((u8) * *name))
+		if (sink->address && sink_matches(sink, *name) && isdigit((u8)(*name)[0]))
 			return true;
 	return !sink->address && names_has(&expect->sinks, sink_kind_name(sink->kind));
 }

@@ -61,14 +61,4 @@ void operator_delete(void *object)
 	spare[block->grains] = block;
 }
 
-#else
-
-/* The runtime's new would throw, and so abort. */
-void set_new_handler(void (*handler)(void)) __asm__("_ZSt15set_new_handlerPFvvE");
-
-__attribute__((constructor)) static void exit_when_new_fails(void)
-{
-	set_new_handler(out_of_memory);
-}
-
 #endif

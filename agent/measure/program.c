@@ -13,6 +13,7 @@
 #include <sys/wait.h>
 
 #include "base/clock.h"
+#include "base/file.h"
 #include "base/process.h"
 #include "base/status.h"
 #include "base/text.h"
@@ -126,13 +127,9 @@ static siginfo_t peek(struct program *program, int states)
 
 bool program_lives_on(const struct program *program)
 {
-	AUTO_FREE char *path = xasprintf("/proc/%d/stat", program->pid);
-	int fd = open(path, O_RDONLY | O_CLOEXEC);
-	char text[256] = "";
-	const char *at =
-		fd >= 0 && read(fd, text, sizeof(text) - 1) > 0 ? strrchr(text, ')') : NULL;
+	AUTO_FREE char *text = file_text("/proc/%d/stat", program->pid);
+	const char *at = text ? strrchr(text, ')') : NULL;
 
-	close_fd(&fd);
 	for (int i = 0; at && i < SPACES_TO_FLAGS; i++)
 		at = strchr(at + 1, ' ');
 	return at && !(strtoul(at, NULL, 10) & PF_EXITING);

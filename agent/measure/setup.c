@@ -121,7 +121,6 @@ static void add_cpu(struct setup *setup, const struct sink *sink, int cpu)
 	cpuset_add(&setup->cpus, cpu);
 }
 
-/* Sinks are listed best first. */
 static const struct sink *sink_of(const struct setup *setup, int cpu)
 {
 	if (!setup->sink[0])
