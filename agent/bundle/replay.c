@@ -171,7 +171,10 @@ static void repeat_boards_verdict(const struct manifest *manifest, struct verdic
 		verdict_note(verdict, "the last recording fails too: %.150s", ours.why.cause);
 }
 
-/* The board may have put "after 3 retries" before the judge's words. */
+/*
+ * The board may have added to the judge's words: "after 3 retries" before the cause, or the seed
+ * and the steps that show a failure again.
+ */
 static void compare_with_board(const struct verdict *boards, struct verdict *verdict)
 {
 	if (verdict->outcome != boards->outcome || !strstr(boards->why.cause, verdict->why.cause)) {
@@ -183,6 +186,12 @@ static void compare_with_board(const struct verdict *boards, struct verdict *ver
 	memcpy(verdict->kernel_log, boards->kernel_log, sizeof(verdict->kernel_log));
 	memcpy(verdict->reason, boards->reason, sizeof(verdict->reason));
 	verdict->known_failure = boards->known_failure;
+	if (!verdict->why.fix[0])
+		memcpy(verdict->why.fix, boards->why.fix, sizeof(verdict->why.fix));
+	array_for_each(note, boards->notes) {
+		if (**note)
+			verdict_note(verdict, "%s", *note);
+	}
 }
 
 int bundle_replay(const char *dir, struct manifest *manifest, struct verdict *verdict,

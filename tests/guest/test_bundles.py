@@ -26,6 +26,7 @@ FEW = "etm_threads_10,etm_calls,etm_sink_busy,etm_sparse_cpus,etm_sysfs,spe_memo
 FEW += ",unwind_fp_leaf"
 # Of the board and its run, and not of the recordings.
 UNJUDGED = {"trace_bytes", "peak_rss_kib", "peak_kib", "time_ms", "retries", "shrunk"}
+UNJUDGED |= {"switches", "sysfs_wins", "modules", "unloads", "seeds"}
 # Kernel code is not decoded.
 NO_SAMPLES = {"etm_kernel_only"}
 # The kernel then leaves out the marker that says where user space begins.
@@ -157,13 +158,20 @@ def test_every_case_replays(board, tmp_path):
 @pytest.mark.soak
 def test_every_case_replays_a_failure(tmp_path):
     listed = on_host("list", "--disturb", "--skip", "decode_*").tap
+    # A case that runs only by name can wedge the kernel, and the later cases then record nothing.
+    left = {line.split()[0] for line in listed.splitlines() if "by name" not in line} - PRESENCE
     # No driver that we can boot has discard mode.
-    left = set(re.findall(r"(?m)^(?:etm|spe|unwind)_\w+", listed)) - {"spe_discard"} - PRESENCE
+    left.remove("spe_discard")
     assert len(left) > 60
     faults = ["flipped_atom", "no_sync", "dead_sink", "spe_wrong_address", "spe_wrong_context"]
     tries = [
         *(("spe" if "spe" in fault else "etm", {"fault": fault}) for fault in faults),
         ("spe", {"fault": "spe_dead_cpu", "cpus": 1}),
+        *(
+            (prefix, {"fault": fault, **machine})
+            for machine in ({"board": "virtual-v9", "kernel": "latest"}, {"kconfig": ("debug",)})
+            for prefix, fault in (("etm", "no_sync"), ("spe", "spe_wrong_address"))
+        ),
         ("etm", {"drivers": edit.modules(ROWS["etm-user-leak"].patch)}),
         ("spe", {"drivers": edit.modules(ROWS["spe-kernel-leak"].patch)}),
         ("spe", {"drivers": edit.modules(ROWS["spe-takes-freq"].patch)}),

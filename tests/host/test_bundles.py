@@ -346,6 +346,16 @@ def test_the_verdict_comes_from_the_evidence_and_not_from_the_manifest(tmp_path)
     assert "the board said otherwise: it passed" in case.details["note"]
 
 
+def test_the_boards_fix_and_notes_are_kept_only_if_its_verdict_stands(tmp_path):
+    bundle = copy_of("etm_fail", tmp_path)
+    added = r"\g<0>\n  fix: 'try seed 7'\n  notes:\n    - text: 'open; map'"
+    edit(bundle / "bundle.yaml", "outcome: fail", added)
+    details = replayed(bundle).details
+    assert (details["fix"], "open; map" in details["note"]) == ("try seed 7", True)
+    edit(bundle / "bundle.yaml", "outcome: fail", "outcome: pass")
+    assert not re.search("seed 7|open; map", replay(bundle).tap)
+
+
 def test_one_turn_more_than_the_trace_has_is_shown(tmp_path):
     bundle = copy_of("etm_pass", tmp_path)
     edit(bundle / "evidence.yaml", r" count: (\d+)", lambda n: f" count: {int(n[1]) + 1}")
