@@ -167,11 +167,10 @@ def test_every_case_replays_a_failure(tmp_path):
     tries = [
         *(("spe" if "spe" in fault else "etm", {"fault": fault}) for fault in faults),
         ("spe", {"fault": "spe_dead_cpu", "cpus": 1}),
-        *(
-            (prefix, {"fault": fault, **machine})
-            for machine in ({"board": "virtual-v9", "kernel": "latest"}, {"kconfig": ("debug",)})
-            for prefix, fault in (("etm", "no_sync"), ("spe", "spe_wrong_address"))
-        ),
+        ("etm", {"fault": "no_sync", "board": "virtual-v9", "kernel": "latest"}),
+        ("spe", {"fault": "spe_wrong_address", "board": "virtual-v9", "kernel": "latest"}),
+        ("etm", {"fault": "no_sync", "kconfig": ("debug",)}),
+        ("spe", {"fault": "spe_wrong_context", "kconfig": ("debug",)}),
         ("etm", {"drivers": edit.modules(ROWS["etm-user-leak"].patch)}),
         ("spe", {"drivers": edit.modules(ROWS["spe-kernel-leak"].patch)}),
         ("spe", {"drivers": edit.modules(ROWS["spe-takes-freq"].patch)}),
