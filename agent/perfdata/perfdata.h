@@ -57,6 +57,12 @@ enum {
 	RECORD_SIMPLEPERF_EVENT_ID = 32774,
 };
 
+/* The body of a TIME_CONV record: from the system counter to the kernel's nanoseconds. */
+struct time_conv {
+	u64 shift, multiplier, zero, cycles, mask;
+	u8 has_zero, wraps, reserved[6];
+};
+
 struct perf_event_desc {
 	struct perf_event_attr attr;
 	VEC(u64) ids; /* ascending */

@@ -8,6 +8,8 @@
 
 #include "perfdata/auxtrace.h"
 
+#define MAX_CLOCK_READS 10000
+
 struct aux_record {
 	struct perf_event_header header;
 	u64 offset, size, flags;
@@ -56,6 +58,32 @@ void ring_close(struct ring *ring)
 	close_fd(&ring->fd);
 	vec_free(&ring->aux_starts);
 	buf_free(&ring->hw_ids);
+}
+
+void ring_describe_clock(const struct ring *ring, struct perfdata *out)
+{
+	const struct perf_event_mmap_page *page = ring->control;
+
+	/* The kernel rewrites the page whenever the event starts. */
+	for (int i = 0; page && i < MAX_CLOCK_READS; i++) {
+		u32 sequence = __atomic_load_n(&page->lock, __ATOMIC_ACQUIRE);
+		struct time_conv clock = {
+			.shift = page->time_shift,
+			.multiplier = page->time_mult,
+			.zero = page->time_zero,
+			.cycles = page->time_cycles,
+			.mask = page->time_mask,
+			.has_zero = page->cap_user_time_zero,
+			.wraps = page->cap_user_time_short,
+		};
+
+		__atomic_thread_fence(__ATOMIC_ACQUIRE);
+		if (sequence % 2 || sequence != __atomic_load_n(&page->lock, __ATOMIC_RELAXED))
+			continue;
+		if (clock.has_zero)
+			perfdata_add_record(out, RECORD_TIME_CONV, &clock, sizeof(clock));
+		return;
+	}
 }
 
 static void copy_out(struct buf *out, const u8 *memory, size_t size, u64 from, u64 to)

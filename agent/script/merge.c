@@ -10,12 +10,6 @@
 #define INSTRUCTIONS_PER_TICK 10
 #define TS_SOURCE_VIRTUAL 1
 
-/* The TIME_CONV record: from the system counter to the kernel's nanoseconds. */
-struct clock {
-	u64 shift, multiplier, zero, cycles, mask;
-	u8 has_zero, wraps;
-};
-
 struct queue {
 	struct trace_packets waiting;
 	u64 time;
@@ -34,7 +28,7 @@ struct merge {
 	merge_visit *visit;
 	void *arg;
 	bool timed;
-	struct clock clock;
+	struct time_conv clock;
 	size_t width; /* queues in each ring */
 	struct queue *queues;
 	struct heap_item *heap; /* at most one item for each ring */
@@ -75,9 +69,9 @@ static struct heap_item heap_pop(struct merge *merge)
 }
 
 /* Timestamps are on the kernel's clock only if every tracer takes them from the virtual counter. */
-static struct clock read_clock(const struct trace *trace)
+static struct time_conv read_clock(const struct trace *trace)
 {
-	struct clock clock = { .multiplier = 1 };
+	struct time_conv clock = { .multiplier = 1 };
 	struct perf_record record;
 
 	vec_for_each(tracer, &trace->tracers.list)
@@ -89,7 +83,7 @@ static struct clock read_clock(const struct trace *trace)
 	return clock;
 }
 
-static u64 clock_convert(const struct clock *clock, u64 count)
+static u64 clock_convert(const struct time_conv *clock, u64 count)
 {
 	if (!count)
 		return 0;

@@ -2,6 +2,7 @@
 """Bundles from the virtual board replay to its verdicts, and perf reads them as we do."""
 
 import re
+import time
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -101,6 +102,20 @@ def test_perf_follows_callchains(kept):
     assert names.count("sl_framed_leaf sl_unwind_parent sl_unwind_main") >= 20
     assert "sl_unwind_parent" in run_perf(bundle, "report", "--stdio")
     assert "sample_regs_user: 0x40000000" in run_perf(bundle, "evlist", "-v")
+
+
+def test_perf_puts_timestamps_on_the_kernels_clock(tmp_path):
+    """This board's tracers take their time from the counter that the kernel uses."""
+    cases = {"etm_timestamps", "spe_timestamps"}
+    args = f"--only {','.join(cases)} --keep {tmp_path} --keep-all"
+    began = time.monotonic()
+    run = on_board(args, board="virtual-v9", cpus=1)
+    longest_uptime = time.monotonic() - began
+    assert check_run(run, tmp_path, {"pass"}) == cases
+    for name in cases:
+        script = run_perf(bundles_in(tmp_path)[name], "script", "--itrace=i1i", "-F", "time,ip,dso")
+        times = list(map(float, re.findall(r"([\d.]+): +\w+ \(/sightline\)", script)))
+        assert 0.1 < min(times) < max(times) < longest_uptime, name
 
 
 def test_a_flipped_branch_is_shown_where_it_happened(tmp_path):
