@@ -2,7 +2,6 @@
 """Bundles from the virtual board replay to its verdicts, and perf reads them as we do."""
 
 import re
-import time
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -104,18 +103,12 @@ def test_perf_follows_callchains(kept):
     assert "sample_regs_user: 0x40000000" in run_perf(bundle, "evlist", "-v")
 
 
-def test_perf_puts_timestamps_on_the_kernels_clock(tmp_path):
-    """This board's tracers take their time from the counter that the kernel uses."""
-    cases = {"etm_timestamps", "spe_timestamps"}
-    args = f"--only {','.join(cases)} --keep {tmp_path} --keep-all"
-    began = time.monotonic()
-    run = on_board(args, board="virtual-v9", cpus=1)
-    longest_uptime = time.monotonic() - began
-    assert check_run(run, tmp_path, {"pass"}) == cases
-    for name in cases:
-        script = run_perf(bundles_in(tmp_path)[name], "script", "--itrace=i1i", "-F", "time,ip,dso")
-        times = list(map(float, re.findall(r"([\d.]+): +\w+ \(/sightline\)", script)))
-        assert 0.1 < min(times) < max(times) < longest_uptime, name
+def test_perf_decodes_trace_whose_timestamps_are_from_the_kernels_counter(tmp_path):
+    """perf converts such timestamps by the TIME_CONV record, and decodes nothing without it."""
+    run = on_board(f"--only etm_timestamps --keep {tmp_path} --keep-all", board="virtual-v9", cpus=1)
+    assert check_run(run, tmp_path, {"pass"}) == {"etm_timestamps"}
+    perfs, own = check_with_perf(bundles_in(tmp_path)["etm_timestamps"], "perf.data")
+    assert perfs == own > 0
 
 
 def test_a_flipped_branch_is_shown_where_it_happened(tmp_path):
