@@ -166,7 +166,8 @@ int recorder_start(struct recorder *recorder, struct evidence *evidence, struct 
 {
 	evidence_free(evidence);
 	evidence->config = recorder->config;
-	/* perf takes the clock as it stands when the trace is described, so the clock comes first. */
+	/* perf takes the clock as it stands when the trace is described, so the clock comes first.
+	 */
 	if (recorder->config.aux_size)
 		ring_describe_clock(recorder->rings.items, &evidence->data);
 	recorder_describe(recorder, &evidence->data);

@@ -105,7 +105,9 @@ def test_perf_follows_callchains(kept):
 
 def test_perf_decodes_trace_whose_timestamps_are_from_the_kernels_counter(tmp_path):
     """perf converts such timestamps by the TIME_CONV record, and decodes nothing without it."""
-    run = on_board(f"--only etm_timestamps --keep {tmp_path} --keep-all", board="virtual-v9", cpus=1)
+    run = on_board(
+        f"--only etm_timestamps --keep {tmp_path} --keep-all", board="virtual-v9", cpus=1
+    )
     assert check_run(run, tmp_path, {"pass"}) == {"etm_timestamps"}
     perfs, own = check_with_perf(bundles_in(tmp_path)["etm_timestamps"], "perf.data")
     assert perfs == own > 0
