@@ -166,8 +166,7 @@ int recorder_start(struct recorder *recorder, struct evidence *evidence, struct 
 {
 	evidence_free(evidence);
 	evidence->config = recorder->config;
-	/* perf takes the clock as it stands when the trace is described, so the clock comes first.
-	 */
+	/* perf ignores a clock that comes after the trace's description. */
 	if (recorder->config.aux_size)
 		ring_describe_clock(recorder->rings.items, &evidence->data);
 	recorder_describe(recorder, &evidence->data);

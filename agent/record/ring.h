@@ -29,8 +29,7 @@ int ring_map_data(struct ring *ring, size_t size);
 int ring_map_aux(struct ring *ring, size_t size);
 void ring_close(struct ring *ring);
 
-/* Adds a TIME_CONV record to the recording, if the ring is mapped and the kernel offers the
- * figures. */
+/* Adds a TIME_CONV record, if the ring is mapped and the kernel offers the figures. */
 void ring_describe_clock(const struct ring *ring, struct perfdata *out);
 /* Moves the waiting records to the recording. */
 int ring_drain_data(struct ring *ring, struct perfdata *out, struct error *err);

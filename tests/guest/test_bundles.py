@@ -26,7 +26,7 @@ FEW = "etm_threads_10,etm_calls,etm_sink_busy,etm_sparse_cpus,etm_sysfs,spe_memo
 FEW += ",unwind_fp_leaf"
 # Of the board and its run, and not of the recordings.
 UNJUDGED = {"trace_bytes", "peak_rss_kib", "peak_kib", "time_ms", "retries", "shrunk"}
-UNJUDGED |= {"switches", "sysfs_wins", "modules", "unloads", "seeds"}
+UNJUDGED |= {"switches", "overlaps", "sysfs_wins", "modules", "unloads", "seeds"}
 # Kernel code is not decoded.
 NO_SAMPLES = {"etm_kernel_only"}
 # The kernel then leaves out the marker that says where user space begins.

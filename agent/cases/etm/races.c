@@ -12,7 +12,8 @@
 #define RACE_RECORDINGS 16
 #define RACE_SLEEPS 8
 #define RACE_SLEEP_US 200
-#define LINK_RACE_ROUNDS 4000
+#define LINK_RACE_OVERLAPS 4000
+#define MIN_LINK_RACE_OVERLAPS 1000
 #define MIN_RACE_ROUNDS 50
 #define SYSFS_RACE_ROUNDS 200
 
@@ -63,7 +64,9 @@ DEFINE_CASE(etm_sink_race,
 struct switcher {
 	struct ring *ring;
 	pthread_t thread;
+	const struct switcher *rival; /* may be NULL */
 	_Atomic u64 rounds;
+	_Atomic u64 overlaps; /* the rounds during which the rival finished a round */
 	_Atomic bool stop;
 };
 
@@ -71,12 +74,18 @@ struct switcher {
 static void *keep_switching(void *arg)
 {
 	struct switcher *switcher = arg;
+	const struct switcher *rival = switcher->rival;
 	struct ring *ring = switcher->ring;
 
 	pin_thread(0, ring->cpu);
 	while (!switcher->stop) {
-		switcher->rounds += !ioctl(ring->fd, PERF_EVENT_IOC_ENABLE, 0) &&
-				    !ioctl(ring->fd, PERF_EVENT_IOC_DISABLE, 0);
+		u64 before = rival ? rival->rounds : 0;
+
+		if (!ioctl(ring->fd, PERF_EVENT_IOC_ENABLE, 0) &&
+		    !ioctl(ring->fd, PERF_EVENT_IOC_DISABLE, 0)) {
+			switcher->rounds++;
+			switcher->overlaps += rival && rival->rounds != before;
+		}
 		ring->control->aux_tail = ring->control->aux_head;
 	}
 	return NULL;
@@ -107,9 +116,10 @@ static void stop_switching(struct case_ctx *ctx, struct switcher *switcher)
 	verdict_count(&ctx->verdict, "switches", switcher->rounds);
 }
 
+/* CPUs that other work keeps busy can take turns for thousands of rounds, so only overlaps count. */
 static bool race_links(struct case_ctx *ctx, const struct target *target)
 {
-	struct switcher switchers[2] = { 0 };
+	struct switcher switchers[2] = { [1].rival = &switchers[0] };
 	u64 deadline = case_soft_deadline(ctx);
 	struct record_config config;
 	SESSION(session, ctx);
@@ -119,13 +129,13 @@ static bool race_links(struct case_ctx *ctx, const struct target *target)
 	    !start_switching(ctx, &switchers[0], &session.recorder.rings.items[0]))
 		return false;
 	started = start_switching(ctx, &switchers[1], vec_last(&session.recorder.rings));
-	while (started && switchers[1].rounds < LINK_RACE_ROUNDS && clock_ms() < deadline)
+	while (started && switchers[1].overlaps < LINK_RACE_OVERLAPS && clock_ms() < deadline)
 		sleep_ms(10);
 	stop_switching(ctx, &switchers[0]);
 	if (started)
 		stop_switching(ctx, &switchers[1]);
-	return started &&
-	       check_raced(ctx, MIN(switchers[0].rounds, switchers[1].rounds) >= MIN_RACE_ROUNDS);
+	verdict_count(&ctx->verdict, "overlaps", switchers[1].overlaps);
+	return started && check_raced(ctx, switchers[1].overlaps >= MIN_LINK_RACE_OVERLAPS);
 }
 
 /* What the race records is not judged: etm_sink_race does that. */
