@@ -1,6 +1,7 @@
 # SPDX-License-Identifier: MIT
 """Broken hardware and broken drivers turn the right cases red."""
 
+import os
 import re
 import subprocess
 from dataclasses import replace
@@ -57,6 +58,17 @@ def test_every_fault_is_caught(traits):
     command = ["make", "faults", f"TRAITS={traits}"]
     done = subprocess.run(command, cwd=ROOT, stdout=subprocess.PIPE, text=True)
     assert done.returncode == 0, done.stdout
+
+
+@pytest.mark.soak
+def test_a_race_never_passes_on_cpus_that_take_turns(tmp_path):
+    row, cores = ROWS["funnel_race"], os.sched_getaffinity(0)
+    os.sched_setaffinity(0, {min(cores)})
+    try:
+        outcomes = [runner.run(row, ARM64_AGENT, tmp_path).red for _ in range(5)]
+    finally:
+        os.sched_setaffinity(0, cores)
+    assert outcomes == [(row.only,)] * 5
 
 
 def tree_of(name):

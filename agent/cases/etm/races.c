@@ -14,7 +14,6 @@
 #define RACE_SLEEP_US 200
 #define LINK_RACE_OVERLAPS 4000
 #define MIN_LINK_RACE_OVERLAPS 1000
-#define MIN_RACE_ROUNDS 50
 #define SYSFS_RACE_ROUNDS 200
 
 /* A thread sleeps on each CPU, so that their events start and stop all at once. */
@@ -105,6 +104,7 @@ static bool check_raced(struct case_ctx *ctx, bool raced)
 		return true;
 	verdict_fail(&ctx->verdict, STAGE_WORKLOAD,
 		     "the two CPUs hardly met, so nothing is proved");
+	verdict_fix(&ctx->verdict, "stop the board's other work, or raise budget.case_timeout");
 	verdict_retry(&ctx->verdict, RETRY_SAME_WORK);
 	return false;
 }
