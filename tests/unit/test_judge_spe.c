@@ -6,6 +6,7 @@
 
 #include "base/text.h"
 #include "forge.h"
+#include "harness/spe/latency.h"
 
 #include <cmocka.h>
 
@@ -313,6 +314,19 @@ static void each_filter_keeps_only_its_own(void **state)
 	assert_fails(CASE(spe_latency_filter), &evidence, STAGE_COMPARE, "drops more");
 }
 
+/* Of 530 samples, a twelfth is 44. */
+static void the_latency_threshold_is_never_a_stray(void **state)
+{
+	static const u32 enough[SPE_LATENCIES] = { [3] = 410, [6] = 74, [15] = 2, [43] = 44 };
+	static const u32 one_short[SPE_LATENCIES] = { [3] = 411, [6] = 74, [15] = 2, [43] = 43 };
+	static const u32 all_alike[SPE_LATENCIES] = { [3] = 530 };
+
+	(void)state;
+	assert_int_equal(spe_latency_threshold(enough), 43);
+	assert_int_equal(spe_latency_threshold(one_short), 6);
+	assert_int_equal(spe_latency_threshold(all_alike), 4);
+}
+
 static void an_excluded_level_fails(void **state)
 {
 	struct forged_sample user = a_load(),
@@ -550,6 +564,7 @@ int main(void)
 		cmocka_unit_test(speculation_and_data_sources_are_understood),
 		cmocka_unit_test(stray_pcs_fail),
 		cmocka_unit_test(each_filter_keeps_only_its_own),
+		cmocka_unit_test(the_latency_threshold_is_never_a_stray),
 		cmocka_unit_test(an_excluded_level_fails),
 		cmocka_unit_test(packets_come_only_when_asked_for),
 		cmocka_unit_test(discard_mode_writes_nothing),

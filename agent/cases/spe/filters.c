@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: MIT
 /* Cases in which a filter must keep enough of one kind of sample, and none of another. */
 #include "harness/spe/account.h"
+#include "harness/spe/latency.h"
 #include "harness/spe/target.h"
 #include "workloads/access.h"
 
@@ -8,9 +9,6 @@
 #define KIND_RARITY 8
 /* One instruction in sixteen loads from a table that is four times any L1. */
 #define MISS_RARITY 18
-/* The latency threshold is set so that at least one sample in this many is that slow. */
-#define SLOW_RARITY 12
-#define LATENCIES 4096 /* the filter's field has 12 bits */
 
 static bool record_kind(struct case_ctx *ctx, const struct target *target)
 {
@@ -24,21 +22,16 @@ static bool record_kind(struct case_ctx *ctx, const struct target *target)
 /* Latencies differ from core to core, so an unfiltered recording chooses the threshold. */
 static u32 choose_latency(const struct evidence *evidence, struct facts *facts)
 {
-	AUTO_FREE u32 *counts = xcalloc(LATENCIES, sizeof(*counts));
+	AUTO_FREE u32 *counts = xcalloc(SPE_LATENCIES, sizeof(*counts));
 	struct verdict scratch = { 0 };
-	u32 latency = LATENCIES - 1;
 	struct spe_record record;
 	SPE_ITER(iter);
-	u64 slower = 0;
 
 	spe_iter_begin(evidence, &iter, &scratch);
 	while (spe_iter_next(&iter, &record))
-		counts[MIN(record.latency, LATENCIES - 1)]++;
+		counts[MIN(record.latency, SPE_LATENCIES - 1)]++;
 	fact_set(facts, "with_latency", iter.ours - counts[0]);
-	while (latency > 1 && (slower += counts[latency]) < iter.ours / SLOW_RARITY)
-		latency--;
-	/* A threshold that all samples reach would prove nothing. */
-	return slower < iter.ours ? latency : MIN(latency + 1, LATENCIES - 1);
+	return spe_latency_threshold(counts);
 }
 
 static bool record_latency(struct case_ctx *ctx, const struct target *target)
@@ -46,7 +39,7 @@ static bool record_latency(struct case_ctx *ctx, const struct target *target)
 	struct record_config config = spe_config(ctx, target);
 	u64 samples = spe_planned(ctx, &config);
 	struct job all = spe_job(&config, ROUTINE_SHIFTED_TOUCH, samples),
-		   slow = spe_job(&config, ROUTINE_SHIFTED_TOUCH, samples * SLOW_RARITY / 2);
+		   slow = spe_job(&config, ROUTINE_SHIFTED_TOUCH, samples * SPE_SLOW_RARITY / 2);
 	SESSION(session, ctx);
 
 	/* The first recording warms the caches. */
