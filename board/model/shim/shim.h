@@ -6,8 +6,12 @@
 #include <linux/hrtimer.h>
 #include <linux/kernel.h>
 #include <linux/ptrace.h>
+#include <linux/sched.h>
 
 #include "mailbox.h"
+
+/* Of an idle CPU's timers: long enough for the governor to choose the state that powers down. */
+#define IDLE_PERIOD (10 * NSEC_PER_MSEC)
 
 /* Ends the run, since a model that has gone wrong would give false trace. */
 #define self_check(condition, format, ...)                                        \

@@ -27,8 +27,6 @@
 
 #define PARTITION_CELL 3
 #define DELIVERY_PERIOD NSEC_PER_MSEC
-/* Long enough for the idle governor to choose the state that powers down. */
-#define IDLE_PERIOD (10 * NSEC_PER_MSEC)
 
 static DEFINE_PER_CPU(struct hrtimer, delivery_timer);
 static DEFINE_PER_CPU(unsigned int, spe_irq); /* 0 if the CPU has no SPE */

@@ -40,7 +40,7 @@ static enum hrtimer_restart on_timer(struct hrtimer *timer)
 	update_interrupt(port);
 	if (!READ_ONCE(port->buffer_enabled))
 		return HRTIMER_NORESTART;
-	hrtimer_forward_now(timer, POLL_PERIOD);
+	hrtimer_forward_now(timer, is_idle_task(current) ? IDLE_PERIOD : POLL_PERIOD);
 	return HRTIMER_RESTART;
 }
 
