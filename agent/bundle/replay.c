@@ -10,7 +10,8 @@
 #include "workloads/path.h"
 #include "yaml/document.h"
 
-/* Far above any case. A judge works through every iteration, so a damaged count could take years.
+/*
+ * Far above any case. A judge works through every iteration, so a damaged count could take years.
  */
 #define MAX_ITERATIONS BIT(30)
 #define MAX_DEPTH 65535

@@ -159,7 +159,8 @@ static const struct option_def replay_options[] = {
 	{ 0 },
 };
 
-/* DIR/ with a wildcard names a collector's reports too, so among several paths a file is ignored.
+/*
+ * DIR/ with a wildcard names a collector's reports too, so among several paths a file is ignored.
  */
 static void find_bundles(const struct operands *operands, struct names *dirs)
 {

@@ -23,7 +23,8 @@ struct selection {
 /* These describe a struct selection. */
 extern const struct option_def profile_options[], case_options[], budget_options[];
 
-/* For selection.overrides: the option sets the budget key of its name, once the profile is loaded.
+/*
+ * For selection.overrides: the option sets the budget key of its name, once the profile is loaded.
  */
 option_fn option_override;
 

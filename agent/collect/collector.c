@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: MIT
-/* Passes a log through its stages: bytes to rows, rows to lines, lines to runs, runs to a report.
+/*
+ * Passes a log through its stages: bytes to rows, rows to lines, lines to runs, runs to a report.
  */
 #include "collect/collector.h"
 

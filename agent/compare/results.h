@@ -46,7 +46,8 @@ void results_free(struct results *results);
 void result_set_text(struct case_result *result, const char *text);
 /* Drops the measures past VERDICT_MEASURES. */
 void result_add_measure(struct case_result *result, const char *name, u64 value);
-/* Whether the result is a failure that only stands in for a verdict, which was lost or never came.
+/*
+ * Whether the result is a failure that only stands in for a verdict, which was lost or never came.
  */
 bool result_is_missing(const struct case_result *result);
 /* Whether only the second of two failures is a kernel's warning, a crash, a hang or a timeout. */

@@ -164,7 +164,8 @@ static void check_sinks_and_links(const struct board *board, struct findings *fi
 		report_no_sink(board, findings);
 }
 
-/* Linux 5.8 added the connections directories, and cs_etm/sinks is older. Some vendors have both.
+/*
+ * Linux 5.8 added the connections directories, and cs_etm/sinks is older. Some vendors have both.
  */
 static bool check_age(const struct board *board, struct findings *findings)
 {

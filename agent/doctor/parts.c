@@ -354,7 +354,8 @@ static void report_unexplained(const struct board *board, enum part_kind kind,
 			"look for the driver's messages in dmesg, and check the CPUs of its interrupt");
 }
 
-/* ACPI also has objects for CPUs that are absent, so only a kind with no device at all is missed.
+/*
+ * ACPI also has objects for CPUs that are absent, so only a kind with no device at all is missed.
  */
 static void check_acpi_objects(const struct board *board, enum part_kind kind,
 			       struct findings *findings)

@@ -102,7 +102,8 @@ static const char *find_loop(const struct board *board, const char *name, struct
 	return NULL;
 }
 
-/* coresight_find_sink() recurses through every out-port, and keeps no list of devices (Linux 7.3).
+/*
+ * coresight_find_sink() recurses through every out-port, and keeps no list of devices (Linux 7.3).
  */
 static void check_loops(const struct board *board, struct findings *findings)
 {

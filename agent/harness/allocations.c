@@ -222,7 +222,8 @@ static char *next_leak(char **rest)
 	return leak;
 }
 
-/* Up to Linux 7.3, perf leaks this list if a ring's first page cannot be had. No driver is in it.
+/*
+ * Up to Linux 7.3, perf leaks this list if a ring's first page cannot be had. No driver is in it.
  */
 static bool is_lost_page_list(const char *leak)
 {

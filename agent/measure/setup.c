@@ -18,7 +18,8 @@
 /* An AUX watermark has 32 bits. */
 #define MAX_RING GIB
 #define MIN_RING_PAGES 4
-/* For a user with a limit. Given "-m ,SIZE", perf would spend all of perf_event_mlock_kb on data.
+/*
+ * For a user with a limit. Given "-m ,SIZE", perf would spend all of perf_event_mlock_kb on data.
  */
 #define PERFS_DATA_RING (256 * KIB)
 

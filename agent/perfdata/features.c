@@ -5,7 +5,8 @@
 /* The kind of EVENT_UPDATE record that names an event. */
 #define UPDATE_NAME 2
 
-/* perf_event_attr only grows at its end, so the file's may be shorter or longer than this build's.
+/*
+ * perf_event_attr only grows at its end, so the file's may be shorter or longer than this build's.
  */
 void perfdata_read_event(struct perfdata *data, const u8 *attr, size_t attr_size, struct cursor ids)
 {

@@ -37,6 +37,7 @@ extern const struct part parts[PART_KINDS];
 enum part_kind part_of_id(const char *id);
 enum part_kind part_of_driver(const char *driver);
 enum part_kind part_of_periphid(u32 periphid);
-/* For a device-tree node with these compatible strings. The name may be a device's or the node's.
+/*
+ * For a device-tree node with these compatible strings. The name may be a device's or the node's.
  */
 enum part_kind part_of_node(const struct names *compatibles, const char *name, u32 periphid);

@@ -1,5 +1,6 @@
 /* SPDX-License-Identifier: MIT */
-/* Runs a case in a process group of its own, so that a crash, a leak or a hang stays in that group.
+/*
+ * Runs a case in a process group of its own, so that a crash, a leak or a hang stays in that group.
  */
 #pragma once
 

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: MIT
-/* Cases about the drivers' error paths and leaks, which take a kernel that is built for debugging.
+/*
+ * Cases about the drivers' error paths and leaks, which take a kernel that is built for debugging.
  */
 #include "harness/allocations.h"
 

@@ -189,7 +189,8 @@ static bool record_and_read_counter(struct session *session, const struct record
 	return true;
 }
 
-/* The end of a session saves the counters, so that the next session goes on with the same period.
+/*
+ * The end of a session saves the counters, so that the next session goes on with the same period.
  */
 static bool check_carried_over(struct session *session, const struct record_config *config)
 {

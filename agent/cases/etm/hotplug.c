@@ -8,7 +8,8 @@ static int last_cpu(const struct target *target)
 	return cpuset_nth(&target->cpus, cpuset_count(&target->cpus) - 1);
 }
 
-/* The driver may take a CPU's tracer out of sysfs while the CPU is offline, but must put it back.
+/*
+ * The driver may take a CPU's tracer out of sysfs while the CPU is offline, but must put it back.
  */
 static bool record_hotplug(struct case_ctx *ctx, const struct target *target)
 {

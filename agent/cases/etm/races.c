@@ -116,7 +116,7 @@ static void stop_switching(struct case_ctx *ctx, struct switcher *switcher)
 	verdict_count(&ctx->verdict, "switches", switcher->rounds);
 }
 
-/* CPUs that other work keeps busy can take turns for thousands of rounds, so only overlaps count. */
+/* Busy CPUs can take turns for thousands of rounds, so only the overlaps count. */
 static bool race_links(struct case_ctx *ctx, const struct target *target)
 {
 	struct switcher switchers[2] = { [1].rival = &switchers[0] };
@@ -156,8 +156,7 @@ DEFINE_CASE(etm_link_race,
 	.commits = COMMITS("coresight: Serialize enabling/disabling a link device"),
 	.opt_in = OPT_IN_DISTURB);
 
-/* With a new size each time, the driver spends longer between its check of the mode and its start.
- */
+/* A new size each time keeps the driver longer between its check of the mode and its start. */
 static bool switch_through_sysfs(struct case_ctx *ctx, struct record_config *config)
 {
 	int cpu = cpuset_first(&config->cpus);

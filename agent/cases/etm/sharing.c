@@ -3,7 +3,8 @@
 #include "harness/etm/exact.h"
 #include "harness/etm/target.h"
 
-/* The events stop one by one, from the first in that direction. A marker runs on every CPU between.
+/*
+ * The events stop one by one, from the first in that direction. A marker runs on every CPU between.
  */
 static bool record_stop_order(struct session *session, size_t first, bool backwards)
 {

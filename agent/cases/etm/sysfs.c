@@ -35,7 +35,8 @@ static bool record_routines(struct session *session, const struct record_config 
 	return sysfs_record(session, config, jobs, ARRAY_SIZE(jobs));
 }
 
-/* The second session finds the tracer programmed, and must find nothing of the first in the sink.
+/*
+ * The second session finds the tracer programmed, and must find nothing of the first in the sink.
  */
 static bool record_twice(struct case_ctx *ctx, const struct target *target)
 {

@@ -76,7 +76,8 @@ static bool record_sysfs_first(struct case_ctx *ctx, const struct target *target
 	       sysfs_stop(&session) && session_judge(&session);
 }
 
-/* An ETF that turns sysfs away keeps a pointer to freed memory, so that part has a case of its own.
+/*
+ * An ETF that turns sysfs away keeps a pointer to freed memory, so that part has a case of its own.
  */
 static bool record_both_orders(struct case_ctx *ctx, const struct target *target)
 {

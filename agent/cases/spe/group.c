@@ -29,7 +29,8 @@ static u64 read_clock(int fd)
 	return read(fd, &ns, sizeof(ns)) == sizeof(ns) ? ns : 0;
 }
 
-/* perf itself stops an event whose ring is quite full. With less than a page free, the driver must.
+/*
+ * perf itself stops an event whose ring is quite full. With less than a page free, the driver must.
  */
 static bool run_with_no_room(struct session *session, const struct job *job)
 {

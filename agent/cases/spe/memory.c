@@ -39,7 +39,8 @@ static void check_kind(const struct spe_iter *iter, const struct spe_record *rec
 	}
 }
 
-/* The next retired access, checked and counted. An access that did not retire may have any address.
+/*
+ * The next retired access, checked and counted. An access that did not retire may have any address.
  */
 static const struct memory_access *next_access(struct spe_iter *iter, struct spe_record *record,
 					       struct accesses *seen)

@@ -11,7 +11,8 @@ struct decode_evidence {
 	struct dso_sources programs; /* in memory, but for the directories that a profile names */
 };
 
-/* Checks and reads the recording's files in that directory. Free the evidence after an error too.
+/*
+ * Checks and reads the recording's files in that directory. Free the evidence after an error too.
  */
 int decode_evidence_load(struct decode_evidence *evidence, const struct recording *recording,
 			 const char *dir, struct error *err);

@@ -7,7 +7,8 @@
 
 /* What a thread may run while a FIFO drains, or until a TRBE's interrupt is taken. */
 #define MAX_GAP_INSTRUCTIONS 8192
-/* An iteration of the walk, the only routine long enough to meet a gap, is 15 in at least 4 bytes.
+/*
+ * An iteration of the walk, the only routine long enough to meet a gap, is 15 in at least 4 bytes.
  */
 #define MAX_INSTRUCTIONS_PER_BYTE 4
 #define ALIGNMENT_SLACK 256

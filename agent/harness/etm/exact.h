@@ -24,7 +24,8 @@ typedef void etm_check_fn(const struct etm_decoded *decoded, struct verdict *ver
 /* Fails if any bytes come under a trace ID that no watched CPU has. */
 etm_check_fn etm_check_no_other_source;
 
-/* Packets may name an address outside a filter, such as where a return goes. Nothing may run there.
+/*
+ * Packets may name an address outside a filter, such as where a return goes. Nothing may run there.
  */
 bool etm_check_filtered(const struct etm_decoded *decoded, struct verdict *verdict);
 

@@ -133,7 +133,8 @@ static void check_samples(const struct spe_iter *whole, struct tally *tally)
 	}
 }
 
-/* A loop's branch falls through only at its end, and a touch routine's other branch follows a hash.
+/*
+ * A loop's branch falls through only at its end, and a touch routine's other branch follows a hash.
  */
 static void check_taken(const struct tally *tally, struct verdict *verdict)
 {
