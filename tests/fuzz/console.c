@@ -23,8 +23,8 @@ static void fill_in_sums(char *text, size_t size)
 {
 	const char *open = NULL;
 
-	for (char *at = text; at < text + size; at++) {
-		char sum[sizeof(ANY_SUM)];
+	for (size_t i = 0; i < size; i++) {
+		char sum[sizeof(ANY_SUM)], *at = text + i;
 
 		if (*at == '#' && !strncmp(at, CHECK_OPEN, strlen(CHECK_OPEN)))
 			open = at;
@@ -49,7 +49,7 @@ int LLVMFuzzerTestOneInput(const u8 *bytes, size_t size)
 	fill_in_sums(log.data, size);
 	if (size % 2)
 		collector_set_source(collector, SOURCE_PORT);
-	collector_feed(collector, log.data, size / 2);
+	collector_feed(collector, buf_text(&log), size / 2);
 	collector_catch_up(collector);
 	collector_feed(collector, buf_text(&log) + size / 2, size - size / 2);
 	collector_complete(collector);
