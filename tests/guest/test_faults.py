@@ -14,7 +14,7 @@ from board.faults.fixes import FIXES
 from board.faults.rows import ROWS
 from board.faults.runner import Outcome
 from board.tap import cases
-from tests.support.harness import ARM64_AGENT, ROOT, on_host
+from tests.support.harness import ARM64_AGENT, ROOT, on_board, on_host
 
 
 @pytest.mark.parametrize(
@@ -61,14 +61,16 @@ def test_every_fault_is_caught(traits):
 
 
 @pytest.mark.soak
-def test_a_race_never_passes_on_cpus_that_take_turns(tmp_path):
-    row, cores = ROWS["funnel_race"], os.sched_getaffinity(0)
+def test_a_race_never_passes_on_cpus_that_take_turns():
+    """On one host core, a driver with the race often comes through unharmed."""
+    cores = os.sched_getaffinity(0)
     os.sched_setaffinity(0, {min(cores)})
     try:
-        outcomes = [runner.run(row, ARM64_AGENT, tmp_path).red for _ in range(5)]
+        case = on_board("--only etm_link_race").cases["etm_link_race"]
     finally:
         os.sched_setaffinity(0, cores)
-    assert outcomes == [(row.only,)] * 5
+    assert case.outcome == "fail"
+    assert "the two CPUs hardly met" in case.details["cause"]
 
 
 def tree_of(name):

@@ -14,6 +14,8 @@
 #define RACE_SLEEP_US 200
 #define LINK_RACE_OVERLAPS 4000
 #define MIN_LINK_RACE_OVERLAPS 1000
+/* A round that took longer than this many of the quickest rounds was not running all the time. */
+#define QUICK_ROUND_FACTOR 4
 #define SYSFS_RACE_ROUNDS 200
 
 /* A thread sleeps on each CPU, so that their events start and stop all at once. */
@@ -65,7 +67,7 @@ struct switcher {
 	pthread_t thread;
 	const struct switcher *rival; /* may be NULL */
 	_Atomic u64 rounds;
-	_Atomic u64 overlaps; /* the rounds during which the rival finished a round */
+	_Atomic u64 overlaps; /* the quick rounds during which the rival finished a round */
 	_Atomic bool stop;
 };
 
@@ -75,15 +77,20 @@ static void *keep_switching(void *arg)
 	struct switcher *switcher = arg;
 	const struct switcher *rival = switcher->rival;
 	struct ring *ring = switcher->ring;
+	u64 quickest = UINT64_MAX;
 
 	pin_thread(0, ring->cpu);
 	while (!switcher->stop) {
-		u64 before = rival ? rival->rounds : 0;
+		u64 start = clock_ns(), before = rival ? rival->rounds : 0;
 
 		if (!ioctl(ring->fd, PERF_EVENT_IOC_ENABLE, 0) &&
 		    !ioctl(ring->fd, PERF_EVENT_IOC_DISABLE, 0)) {
+			bool met = rival && rival->rounds != before;
+			u64 took = clock_ns() - start;
+
+			quickest = MIN(quickest, took);
 			switcher->rounds++;
-			switcher->overlaps += rival && rival->rounds != before;
+			switcher->overlaps += met && took <= QUICK_ROUND_FACTOR * quickest;
 		}
 		ring->control->aux_tail = ring->control->aux_head;
 	}
@@ -117,9 +124,16 @@ static void stop_switching(struct case_ctx *ctx, struct switcher *switcher)
 }
 
 /* Busy CPUs can take turns for thousands of rounds, so only the overlaps count. */
+static u64 count_overlaps(const struct switcher switchers[2])
+{
+	u64 first = switchers[0].overlaps, second = switchers[1].overlaps;
+
+	return MAX(first, second);
+}
+
 static bool race_links(struct case_ctx *ctx, const struct target *target)
 {
-	struct switcher switchers[2] = { [1].rival = &switchers[0] };
+	struct switcher switchers[2] = { { .rival = &switchers[1] }, { .rival = &switchers[0] } };
 	u64 deadline = case_soft_deadline(ctx);
 	struct record_config config;
 	SESSION(session, ctx);
@@ -129,13 +143,13 @@ static bool race_links(struct case_ctx *ctx, const struct target *target)
 	    !start_switching(ctx, &switchers[0], &session.recorder.rings.items[0]))
 		return false;
 	started = start_switching(ctx, &switchers[1], vec_last(&session.recorder.rings));
-	while (started && switchers[1].overlaps < LINK_RACE_OVERLAPS && clock_ms() < deadline)
+	while (started && count_overlaps(switchers) < LINK_RACE_OVERLAPS && clock_ms() < deadline)
 		sleep_ms(10);
 	stop_switching(ctx, &switchers[0]);
 	if (started)
 		stop_switching(ctx, &switchers[1]);
-	verdict_count(&ctx->verdict, "overlaps", switchers[1].overlaps);
-	return started && check_raced(ctx, switchers[1].overlaps >= MIN_LINK_RACE_OVERLAPS);
+	verdict_count(&ctx->verdict, "overlaps", count_overlaps(switchers));
+	return started && check_raced(ctx, count_overlaps(switchers) >= MIN_LINK_RACE_OVERLAPS);
 }
 
 /* What the race records is not judged: etm_sink_race does that. */
